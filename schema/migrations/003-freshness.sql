@@ -27,7 +27,8 @@ insert into shelfgate.run_token default values;
 create function shelfgate.run() returns text language plpgsql stable as $$
 begin
   return (
-    select concat_ws(' ', token, extract(epoch from pg_postmaster_start_time()), current_database(),
+    select concat_ws(' ', token, extract(epoch from pg_postmaster_start_time()),
+      (select oid from pg_catalog.pg_database where datname = current_database()),
       (select relfilenode from pg_catalog.pg_class where oid = to_regclass('shelfgate.changes')))
     from shelfgate.run_token);
 end $$;

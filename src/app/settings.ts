@@ -91,6 +91,11 @@ export function parseSettings(input: unknown, nameOf = (setting: string) => sett
   if (data.jwksUrl && !(data.jwtIssuer && data.jwtAudience)) {
     throw new Error(`${nameOf('jwksUrl')} needs ${nameOf('jwtIssuer')} and ${nameOf('jwtAudience')} too.`);
   }
+  if (!data.jwksUrl && (data.jwtIssuer || data.jwtAudience)) {
+    throw new Error(
+      `${nameOf('jwtIssuer')} and ${nameOf('jwtAudience')} apply only with ${nameOf('jwksUrl')}.`,
+    );
+  }
   if (data.redisMode !== 'standalone' && !data.redisUrl) {
     throw new Error(`${nameOf('redisMode')} needs ${nameOf('redisUrl')} too.`);
   }

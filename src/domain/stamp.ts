@@ -38,6 +38,14 @@ export class Snapshot {
     );
   }
 
+  /** A snapshot that sees what this one sees among the ids up to and including `xid`. */
+  upTo(xid: number): Snapshot {
+    return new Snapshot(
+      Math.min(this.xmax, xid + 1),
+      this.inProgress.filter((running) => running <= xid),
+    );
+  }
+
   toString(): string {
     return `${Math.min(this.xmax, ...this.inProgress)}:${this.xmax}:${this.inProgress.join(',')}`;
   }

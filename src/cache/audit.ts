@@ -1,0 +1,67 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Log } from '../domain/log.ts';
+import type { Copy } from './copy.ts';
+import type { Tiers } from './fill.ts';
+import { cacheKey, type Kind, type Owner } from './kind.ts';
+
+export interface AuditOptions {
+  readonly tiers: Tiers;
+  /** Resolves once all that has been committed by now is known to the judge. */
+  readonly catchUp: () => Promise<void>;
+  /** Drops whatever was built from a wrong copy. */
+  readonly onMismatch: () => void;
+  readonly log: Log;
+}
+
+const maxWaiting = 32;
+
+/** Compares cached copies with Postgres, one at a time, and evicts those that are current yet wrong. */
+export class Audit {
+  checked = 0;
+  mismatches = 0;
+
+  readonly #options: AuditOptions;
+  readonly #waiting = new Set<string>();
+  #last: Promise<void> = Promise.resolve();
+
+  constructor(options: AuditOptions) {
+    this.#options = options;
+  }
+
+  check<Tenant extends Owner, Args, Value>(
+    tenant: Tenant,
+    kind: Kind<Tenant, Args, Value>,
+    args: Args,
+    copy: Copy<Value>,
+  ): void {
+    const key = cacheKey(tenant, kind, args);
+    if (kind.isApproximate || this.#waiting.size >= maxWaiting || this.#waiting.has(key)) return;
+    this.#waiting.add(key);
+    this.#last = this.#last
+      .then(async () => {
+        const { stamp, value } = await kind.select(tenant, [args], true);
+        if (stamp.epoch === copy.stamp.epoch) await this.#compare(tenant.id, key, copy, value[0]);
+      })
+      // A sample that Postgres was too busy for says nothing either way.
+      .catch(() => {})
+      .finally(() => this.#waiting.delete(key));
+  }
+
+  async #compare(tenantId: string, key: string, copy: Copy<unknown>, truth: unknown): Promise<void> {
+    const { tiers, catchUp, onMismatch, log } = this.#options;
+    if (isDeepStrictEqual(copy.value, truth)) {
+      this.checked++;
+      return;
+    }
+    // The difference may be a commit that no poll has brought yet.
+    await catchUp();
+    if (!copy.isCurrent(tiers.judge, tenantId)) return;
+    // Redis first, or a read in between would bring the wrong copy back into memory.
+    await tiers.shared?.remove([key]);
+    tiers.memory.delete(key);
+    onMismatch();
+    this.checked++;
+    this.mismatches++;
+    log.error({ key }, 'Audit mismatch: a cached copy differed from Postgres, and was evicted');
+  }
+}

@@ -1,0 +1,153 @@
+import type { Audit } from './audit.ts';
+import { batcher } from './batcher.ts';
+import type { Copy } from './copy.ts';
+import { Fill, type Filled, type Lookup, type Tiers } from './fill.ts';
+import { cacheKey, type Kind, type Owner } from './kind.ts';
+import type { Reading, Tier } from './reading.ts';
+
+type Send<Args, Value> = (lookup: Lookup<Args>) => Promise<Filled<Value>>;
+
+/** One tenant's traffic past memory. */
+interface Routes<Args, Value> {
+  /** The loads under way, by key. */
+  readonly flights: Map<string, Promise<Filled<Value>>>;
+  readonly load: Send<Args, Value>;
+  readonly refresh: Send<Args, Value>;
+  readonly writeThrough: Send<Args, Value>;
+}
+
+const refreshRetryMs = 1000;
+
+/**
+ * The read path for one kind of data: memory (`peek`), then the key filter, single-flight, Redis and
+ * Postgres (`load`). Callers must hold the lease.
+ */
+export class Cache<Tenant extends Owner, Args, Value> {
+  readonly kind: Kind<Tenant, Args, Value>;
+  readonly answered: Record<Tier, number> = { memory: 0, filter: 0, flight: 0, redis: 0, postgres: 0 };
+  superseded = 0;
+  refreshes = 0;
+
+  readonly #tiers: Tiers;
+  readonly #audit: Audit;
+  /** By tenant object, so that nobody joins a load that was written for the tenant as it used to be. */
+  readonly #routes = new WeakMap<Tenant, Routes<Args, Value>>();
+
+  constructor(kind: Kind<Tenant, Args, Value>, tiers: Tiers, audit: Audit) {
+    this.kind = kind;
+    this.#tiers = tiers;
+    this.#audit = audit;
+  }
+
+  /** The value if memory has it, null if it is known to be absent, and undefined on a miss. */
+  peek(tenant: Tenant, args: Args, reading: Reading): Value | null | undefined {
+    const key = cacheKey(tenant, this.kind, args);
+    // The key names the kind, so the copy holds this kind's value.
+    const copy = this.#tiers.memory.get(key) as Copy<Value> | undefined;
+    if (!copy) return undefined;
+    if (!copy.isCurrent(this.#tiers.judge, tenant.id)) {
+      this.superseded++;
+      return undefined;
+    }
+    if (reading.now >= copy.refreshAt && !reading.acceptsExpired) {
+      if (reading.now >= copy.servedUntil) return undefined;
+      this.#refresh(tenant, { key, args, scopes: copy.scopes, outlive: copy.expiresAt }, copy, reading.now);
+    }
+    return this.#answer(tenant, args, reading, copy, 'memory');
+  }
+
+  /** Loads what `peek` missed. Each result is a value, null, or the error that this lookup met. */
+  async load(tenant: Tenant, batch: readonly Args[], reading: Reading): Promise<(Value | null | Error)[]> {
+    const mayExist = await this.kind.filter?.(tenant, batch.length);
+    const ruledOut = batch.map((args) => mayExist?.(args) === false);
+    if (ruledOut.includes(false)) reading.charge(this.kind.cost);
+    return Promise.all(
+      batch.map((args, index) =>
+        ruledOut[index]
+          ? this.#answer(tenant, args, reading, undefined, 'filter')
+          : this.#fly(tenant, args, reading).catch((error: Error) => error),
+      ),
+    );
+  }
+
+  /** Fills both tiers from Postgres now. It joins no flight, since one under way may predate the write. */
+  async writeThrough(tenant: Tenant, batch: readonly Args[]): Promise<void> {
+    const { writeThrough } = this.#routesOf(tenant);
+    await Promise.all(batch.map((args) => writeThrough(this.#lookup(tenant, args))));
+  }
+
+  /**
+   * Single-flight. A flight that is already under way may have selected before a write that this read
+   * must see, so its result is judged like any other copy. If it fails that test, the next flight was
+   * sent after this read began, and its result stands.
+   */
+  async #fly(tenant: Tenant, args: Args, reading: Reading): Promise<Value | null> {
+    const { flights, load } = this.#routesOf(tenant);
+    const lookup = this.#lookup(tenant, args);
+    const earlier = flights.get(lookup.key);
+    if (earlier) {
+      const { copy } = await earlier;
+      if (copy.isCurrent(this.#tiers.judge, tenant.id))
+        return this.#answer(tenant, args, reading, copy, 'flight');
+      this.superseded++;
+    }
+    const joined = flights.get(lookup.key);
+    if (joined) return this.#answer(tenant, args, reading, (await joined).copy, 'flight');
+
+    const flight = load(lookup);
+    flights.set(lookup.key, flight);
+    try {
+      const { copy, tier, cost } = await flight;
+      reading.trace?.costs.add(cost);
+      return this.#answer(tenant, args, reading, copy, tier);
+    } finally {
+      // This runs before any joiner resumes, because it was the first to await the flight.
+      flights.delete(lookup.key);
+    }
+  }
+
+  #answer(
+    tenant: Tenant,
+    args: Args,
+    reading: Reading,
+    copy: Copy<Value> | undefined,
+    tier: Tier,
+  ): Value | null {
+    this.answered[tier]++;
+    reading.dependOn(copy?.scopes ?? this.kind.scopes(args), copy?.refreshAt ?? Infinity);
+    reading.trace?.lookups.push({ kind: this.kind.name, id: this.kind.id(args), tier });
+    if (reading.isAudited && copy && (tier === 'memory' || tier === 'redis')) {
+      this.#audit.check(tenant, this.kind, args, copy);
+    }
+    return copy ? copy.value : null;
+  }
+
+  #refresh(tenant: Tenant, lookup: Lookup<Args>, copy: Copy<Value>, now: number): void {
+    this.refreshes++;
+    copy.refreshAt = Math.min(now + refreshRetryMs, copy.servedUntil);
+    // If it fails, a later reader tries again, and meets the error itself once the copy is too old.
+    this.#routesOf(tenant)
+      .refresh(lookup)
+      .catch(() => {});
+  }
+
+  #lookup(tenant: Tenant, args: Args): Lookup<Args> {
+    return { key: cacheKey(tenant, this.kind, args), args, scopes: this.kind.scopes(args) };
+  }
+
+  #routesOf(tenant: Tenant): Routes<Args, Value> {
+    let routes = this.#routes.get(tenant);
+    if (!routes) {
+      const { batchSize } = this.kind;
+      const fill = (isBackground: boolean) => new Fill(this.#tiers, tenant, this.kind, isBackground);
+      routes = {
+        flights: new Map(),
+        load: batcher(batchSize, (jobs) => fill(false).readThrough(jobs)),
+        refresh: batcher(batchSize, (jobs) => fill(true).readThrough(jobs)),
+        writeThrough: batcher(batchSize, (jobs) => fill(false).fromPostgres(jobs)),
+      };
+      this.#routes.set(tenant, routes);
+    }
+    return routes;
+  }
+}

@@ -1,0 +1,139 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Clock } from '../domain/clock.ts';
+import type { Job } from './batcher.ts';
+import { Copy, type Judge, parseEntry } from './copy.ts';
+import type { Kind, Owner } from './kind.ts';
+import type { MemoryTier } from './memory-tier.ts';
+import type { BatchCost } from './reading.ts';
+import type { SharedTier } from './shared-tier.ts';
+
+export interface Tiers {
+  readonly memory: MemoryTier<Copy<unknown>>;
+  readonly shared: SharedTier | undefined;
+  readonly judge: Judge;
+  readonly clock: Clock;
+}
+
+export interface Lookup<Args> {
+  readonly key: string;
+  readonly args: Args;
+  readonly scopes: readonly string[];
+  /** For a refresh: the expiry of the copy in hand, which a shared one has to beat. */
+  readonly outlive?: number;
+}
+
+export interface Filled<Value> {
+  readonly copy: Copy<Value>;
+  readonly tier: 'redis' | 'postgres';
+  readonly cost: BatchCost;
+}
+
+type FillJob<Args, Value> = Job<Lookup<Args>, Filled<Value>>;
+
+const lockMs = 1000;
+/** The pauses of an instance that waits for another's fill. After the last it fills by itself. */
+const lockWaitsMs = [4, 8, 16, 32, 64, 128, 250, 250];
+
+/** One batch of one tenant's lookups of one kind, on its way through the shared tier to Postgres. */
+export class Fill<Tenant extends Owner, Args, Value> {
+  readonly #tiers: Tiers;
+  readonly #shared: SharedTier | undefined;
+  readonly #tenant: Tenant;
+  readonly #kind: Kind<Tenant, Args, Value>;
+  readonly #isBackground: boolean;
+  readonly #cost: BatchCost = { redisCalls: 0, sqlCalls: 0 };
+
+  constructor(tiers: Tiers, tenant: Tenant, kind: Kind<Tenant, Args, Value>, isBackground: boolean) {
+    this.#tiers = tiers;
+    this.#shared = kind.isLocal ? undefined : tiers.shared;
+    this.#tenant = tenant;
+    this.#kind = kind;
+    this.#isBackground = isBackground;
+  }
+
+  /** Redis, then a lock for each miss, then Postgres for those that no other instance is filling. */
+  async readThrough(jobs: FillJob<Args, Value>[], waits = 0): Promise<void> {
+    const shared = this.#shared;
+    if (!shared) return this.fromPostgres(jobs);
+    const missing = await this.#fromShared(shared, jobs);
+    if (missing.length === 0) return;
+
+    const pauseMs = lockWaitsMs[waits];
+    if (pauseMs === undefined) return this.fromPostgres(missing);
+    const locks = missing.map((job) => this.#lockName(job.item));
+    this.#cost.redisCalls++;
+    const claimed = await shared.claim(locks, lockMs);
+    const ours = missing.filter((_, index) => claimed[index]);
+    const theirs = missing.filter((_, index) => !claimed[index]);
+    const ourLocks = locks.filter((_, index) => claimed[index]);
+    await Promise.all([
+      ours.length > 0 && this.fromPostgres(ours, ourLocks),
+      theirs.length > 0 && sleep(pauseMs).then(() => this.readThrough(theirs, waits + 1)),
+    ]);
+  }
+
+  /**
+   * One statement, then both tiers. The jobs get what was selected even if it is superseded on arrival:
+   * the statement was sent after their reads began.
+   *
+   * A lock is left to expire once its entry is stored. Freeing it would let in an instance that had
+   * missed the entry a moment earlier.
+   */
+  async fromPostgres(jobs: FillJob<Args, Value>[], locks: readonly string[] = []): Promise<void> {
+    const unfulfilled = new Set(locks);
+    try {
+      this.#cost.sqlCalls++;
+      const args = jobs.map((job) => job.item.args);
+      const { stamp, value: values } = await this.#kind.select(this.#tenant, args, this.#isBackground);
+      const now = this.#tiers.clock.wall();
+      const filled = jobs.map((job, index) => {
+        const value = values[index] ?? null;
+        const lifetimeMs = this.#kind.lifetimeMs(value);
+        // Jitter keeps what was filled together from expiring together.
+        const ttlMs = Math.ceil(lifetimeMs * (1 - Math.random() / 10));
+        const copy = new Copy(value, job.item.scopes, stamp, now + ttlMs, lifetimeMs);
+        return { job, copy, ttlMs, lock: locks[index] ?? '' };
+      });
+
+      const kept = filled.filter(({ job, copy }) => this.#keep(job.item.key, copy));
+      if (this.#shared && kept.length > 0) {
+        this.#cost.redisCalls++;
+        const stored = await this.#shared.write(
+          kept.map(({ job, copy, ttlMs }) => ({ key: job.item.key, value: copy.toEntry(), ttlMs })),
+        );
+        for (const [index, { lock }] of kept.entries()) if (stored[index]) unfulfilled.delete(lock);
+      }
+      for (const { job, copy } of filled) job.resolve({ copy, tier: 'postgres', cost: this.#cost });
+    } finally {
+      if (unfulfilled.size > 0) void this.#shared?.remove([...unfulfilled]);
+    }
+  }
+
+  /** Resolves the jobs that the shared tier can answer, and gives back the rest. */
+  async #fromShared(shared: SharedTier, jobs: FillJob<Args, Value>[]): Promise<FillJob<Args, Value>[]> {
+    this.#cost.redisCalls++;
+    const entries = await shared.read(jobs.map((job) => job.item.key));
+    const now = this.#tiers.clock.wall();
+    return jobs.filter(({ item, resolve }, index) => {
+      const entry = parseEntry(entries[index]);
+      if (!entry || entry.expiresAt <= Math.max(now, item.outlive ?? 0)) return true;
+      const { value, stamp, expiresAt } = entry;
+      if (value !== null && !this.#kind.isValue(value, item.args)) return true;
+      const copy = new Copy<Value>(value, item.scopes, stamp, expiresAt, this.#kind.lifetimeMs(value));
+      if (!this.#keep(item.key, copy)) return true;
+      resolve({ copy, tier: 'redis', cost: this.#cost });
+      return false;
+    });
+  }
+
+  #keep(key: string, copy: Copy<Value>): boolean {
+    if (!copy.isCurrent(this.#tiers.judge, this.#tenant.id)) return false;
+    this.#tiers.memory.set(key, copy);
+    return true;
+  }
+
+  /** Named after the last known change, so that nobody waits for a fill that began before it. */
+  #lockName({ key, scopes }: Lookup<Args>): string {
+    return `lock:${this.#tiers.judge.versionOf(this.#tenant.id, scopes)}:${key}`;
+  }
+}

@@ -1,0 +1,41 @@
+import type { Stamped } from '../domain/stamp.ts';
+
+/** Whose data it is. The cache treats another object with the same id as a changed tenant. */
+export interface Owner {
+  readonly id: string;
+}
+
+/** All that the cache needs to know about one kind of data. A null value means "known to be absent". */
+export interface Kind<Tenant extends Owner, Args, Value> {
+  readonly name: string;
+  /** Raise it whenever the shape of `Value` changes. */
+  readonly version: number;
+  /** The most lookups that one `select` takes. */
+  readonly batchSize: number;
+  /** What a request that misses memory is charged against its rate limit. */
+  readonly cost: number;
+  /** Keeps it out of the shared tier. */
+  readonly isLocal?: boolean;
+  /** Its changes are not logged, so it is only as fresh as its lifetime, and is not audited. */
+  readonly isApproximate?: boolean;
+
+  /** Spells everything that changes the value. */
+  id(args: Args): string;
+  /** A change to any of these supersedes a copy. */
+  scopes(args: Args): readonly string[];
+  lifetimeMs(value: Value | null): number;
+  /** Checks what the shared tier gave back. */
+  isValue(value: unknown, args: Args): value is Value;
+  /** One statement for all of `args`, giving values in their order. */
+  select(tenant: Tenant, args: readonly Args[], isBackground: boolean): Promise<Stamped<(Value | null)[]>>;
+  /** Gives a test that is false only for what certainly does not exist. */
+  filter?(tenant: Tenant, lookups: number): Promise<(args: Args) => boolean>;
+}
+
+export function cacheKey<Args>(
+  tenant: Owner,
+  kind: Pick<Kind<Owner, Args, unknown>, 'name' | 'version' | 'id'>,
+  args: Args,
+): string {
+  return `tenant:${tenant.id}:${kind.name}:v${kind.version}:${kind.id(args)}`;
+}

@@ -1,0 +1,39 @@
+export type Tier = 'memory' | 'filter' | 'flight' | 'redis' | 'postgres';
+
+/** The calls made for one batch, which several requests may share. */
+export interface BatchCost {
+  redisCalls: number;
+  sqlCalls: number;
+}
+
+export interface Trace {
+  readonly lookups: { kind: string; id: string; tier: Tier }[];
+  readonly costs: Set<BatchCost>;
+}
+
+/** One request's passage through the cache: how it may read, and what its answer came to depend on. */
+export class Reading {
+  /** Wall-clock time. */
+  readonly now: number;
+  /** Charges the request for going past memory. It may refuse. */
+  readonly charge: (points: number) => void;
+  /** Postgres is out of reach, so that a copy past its lifetime is better than none. */
+  acceptsExpired = false;
+  /** Cached values are also compared with Postgres, in the background. */
+  isAudited = false;
+  trace: Trace | undefined;
+
+  readonly scopes: string[] = [];
+  /** The earliest time at which something that was read wants refreshing. */
+  refreshAt = Infinity;
+
+  constructor(now: number, charge: (points: number) => void) {
+    this.now = now;
+    this.charge = charge;
+  }
+
+  dependOn(scopes: readonly string[], refreshAt: number): void {
+    for (const scope of scopes) this.scopes.push(scope);
+    if (refreshAt < this.refreshAt) this.refreshAt = refreshAt;
+  }
+}

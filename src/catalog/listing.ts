@@ -1,0 +1,124 @@
+import { hash } from 'node:crypto';
+import { z } from 'zod';
+import { quoted, Refusal } from '../domain/errors.ts';
+import { canonicalKey, isStorable } from '../domain/keys.ts';
+import { enforceLength, enforceLimit, limits } from '../domain/limits.ts';
+import type { PageRequest, Position, Selection, Sort } from '../domain/listing.ts';
+import { fallbackChain } from '../domain/locale.ts';
+import { maxMinor, minorBounds } from '../domain/money.ts';
+import type { Tenant } from '../postgres/source.ts';
+
+export const defaultPageSize = 24;
+
+export interface ListingInput {
+  readonly search?: string | null;
+  readonly filter?: {
+    readonly categories?: readonly string[] | null;
+    readonly minPrice?: string | null;
+    readonly maxPrice?: string | null;
+    readonly inStock?: boolean | null;
+  } | null;
+  readonly sort?: Sort | null;
+  readonly locale?: string | null;
+  readonly first?: number | null;
+  readonly after?: string | null;
+  readonly last?: number | null;
+  readonly before?: string | null;
+}
+
+const badInput = (message: string) => new Refusal('BAD_USER_INPUT', message);
+
+function priceBound(
+  decimal: string | null | undefined,
+  digits: number,
+  side: 'floor' | 'ceiling',
+): string | null {
+  if (decimal == null) return null;
+  const minor = minorBounds(decimal, digits)[side];
+  return String(minor < 0n ? -1n : minor > maxMinor ? maxMinor : minor);
+}
+
+function selectionOf({ digits }: Tenant, { search, filter }: ListingInput): Selection {
+  enforceLength(search ?? '', limits.searchCharacters, 'a search');
+  const categories = filter?.categories ?? [];
+  enforceLimit(categories.length, limits.filterCategories, 'categories in a filter');
+  for (const category of categories) enforceLength(category, limits.labelCharacters, 'a category');
+  return {
+    search: search?.toWellFormed().replaceAll('\0', ' ').trim() || null,
+    categories: categories.length > 0 ? [...new Set(categories)].filter(isStorable).sort() : null,
+    minPriceMinor: priceBound(filter?.minPrice, digits, 'ceiling'),
+    maxPriceMinor: priceBound(filter?.maxPrice, digits, 'floor'),
+    inStock: filter?.inStock ?? null,
+  };
+}
+
+const cursorShape = z.tuple([z.string(), z.string().max(1000).nullable(), z.string().max(1000)]);
+const isoTime = z.union([z.iso.datetime({ offset: true, local: true }), z.iso.date()]);
+
+/** Whether a value could have come from this sort, so that Postgres will be able to read it. */
+const isSortValue: Record<Sort, (value: string) => boolean> = {
+  KEY: () => false,
+  NAME: isStorable,
+  NEWEST: (value) => /^-?infinity$/.test(value) || isoTime.safeParse(value).success,
+  PRICE_ASC: (value) => canonicalKey('bigint', value) === value,
+  PRICE_DESC: (value) => canonicalKey('bigint', value) === value,
+  RELEVANCE: (value) => canonicalKey('integer', value) === value,
+};
+
+/** A listing's arguments, checked and in one spelling, with the cursors that belong to it. */
+export class Listing {
+  readonly request: PageRequest;
+  readonly #tenant: Tenant;
+  readonly #order: Pick<PageRequest, 'selection' | 'sort' | 'locales'>;
+  #identity: string | undefined;
+
+  constructor(tenant: Tenant, input: ListingInput) {
+    const { first, last, locale } = input;
+    if (first != null && last != null) throw badInput('Give `first` or `last`, not both.');
+    const size = first ?? last ?? defaultPageSize;
+    if (size < 0) throw badInput(`A page cannot have ${size} rows.`);
+    enforceLimit(size, limits.pageRows, 'rows in a page');
+
+    const selection = selectionOf(tenant, input);
+    const wanted = input.sort ?? 'RELEVANCE';
+    const sort = wanted === 'RELEVANCE' && selection.search === null ? 'KEY' : wanted;
+    const chain = locale == null ? [] : fallbackChain(locale);
+    const locales = sort === 'NAME' ? chain.filter((tag) => tenant.locales.includes(tag)) : [];
+    this.#tenant = tenant;
+    this.#order = { selection, sort, locales };
+    const after = this.#positionOf(input.after);
+    const before = this.#positionOf(input.before);
+    const fromEnd = last != null || (first == null && before !== null && after === null);
+    this.request = { selection, sort, locales, size, fromEnd, after, before };
+  }
+
+  cursorOf(position: Position): string {
+    return Buffer.from(JSON.stringify([this.#identify(), ...position])).toString('base64url');
+  }
+
+  #identify(): string {
+    this.#identity ??= hash('sha256', JSON.stringify([this.#tenant.id, this.#order]), 'base64url').slice(
+      0,
+      11,
+    );
+    return this.#identity;
+  }
+
+  #positionOf(cursor: string | null | undefined): Position | null {
+    if (cursor == null) return null;
+    const notACursor = () => badInput(`${quoted(cursor)} is not a cursor.`);
+    let parts: z.output<typeof cursorShape>;
+    try {
+      parts = cursorShape.parse(JSON.parse(Buffer.from(cursor, 'base64url').toString()));
+    } catch {
+      throw notACursor();
+    }
+    const [identity, value, key] = parts;
+    if (identity !== this.#identify()) {
+      throw badInput('This cursor belongs to another tenant, search, filter, sort or locale.');
+    }
+    if (value !== null && !isSortValue[this.#order.sort](value)) throw notACursor();
+    if (canonicalKey(this.#tenant.source.keyType, key) !== key) throw notACursor();
+    return [value, key];
+  }
+}

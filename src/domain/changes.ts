@@ -1,0 +1,25 @@
+import type { Snapshot } from './stamp.ts';
+
+/** What one statement did to one tenant. A scope names a piece of data that copies can depend on. */
+export interface Change {
+  readonly xid: number;
+  /** Null for every tenant. */
+  readonly tenantId: string | null;
+  /** Null for the whole tenant. */
+  readonly scopes: readonly string[] | null;
+}
+
+/** One reading of the change log. */
+export interface Poll {
+  /** Transaction ids of different runs of the server cannot be compared. */
+  readonly run: string;
+  /** The epochs of the tables whose changes are being logged. */
+  readonly epochs: readonly string[];
+  readonly snapshot: Snapshot;
+  /** What `snapshot` sees and the previous poll's did not, except for what `pruned` or `omitted` sees. */
+  readonly changes: readonly Change[];
+  readonly pruned: Snapshot | undefined;
+  /** Set when there were too many changes to return. */
+  readonly omitted: Snapshot | undefined;
+  readonly leaseMs: number;
+}

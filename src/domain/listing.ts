@@ -1,0 +1,37 @@
+export type Sort = 'KEY' | 'NAME' | 'NEWEST' | 'PRICE_ASC' | 'PRICE_DESC' | 'RELEVANCE';
+
+/** Which products a list holds, in one spelling, so that equal lists share a cache key. Null means any. */
+export interface Selection {
+  readonly search: string | null;
+  readonly categories: readonly string[] | null;
+  readonly minPriceMinor: string | null;
+  readonly maxPriceMinor: string | null;
+  readonly inStock: boolean | null;
+}
+
+/** A product's place in an order: what it is sorted by, as text, and its key. */
+export type Position = readonly [value: string | null, key: string];
+
+export interface PageRequest {
+  readonly selection: Selection;
+  readonly sort: Sort;
+  /** The fallback chain for name order. */
+  readonly locales: readonly string[];
+  readonly size: number;
+  /** Take the rows at the end of the range rather than at its start. */
+  readonly fromEnd: boolean;
+  readonly after: Position | null;
+  readonly before: Position | null;
+}
+
+export interface Page {
+  readonly rows: readonly Position[];
+  /** Whether the range has more rows past the side that was cut. */
+  readonly hasMore: boolean;
+}
+
+export interface Facets {
+  readonly categories: readonly { readonly category: string; readonly count: number }[];
+  readonly lowestMinor: string | null;
+  readonly highestMinor: string | null;
+}

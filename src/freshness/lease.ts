@@ -1,0 +1,156 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Poll } from '../domain/changes.ts';
+import type { Clock } from '../domain/clock.ts';
+import { unavailable } from '../domain/errors.ts';
+import type { Log } from '../domain/log.ts';
+import type { Snapshot } from '../domain/stamp.ts';
+import type { KnownChanges } from './known-changes.ts';
+
+export interface LeaseOptions {
+  /** Reads the change log. It must settle by itself in bounded time. */
+  poll: (since: Snapshot) => Promise<Poll>;
+  known: KnownChanges;
+  clock: Clock;
+  log: Log;
+}
+
+interface Instant {
+  readonly monotonic: number;
+  readonly wall: number;
+}
+
+const never: Instant = { monotonic: -Infinity, wall: -Infinity };
+
+/** After a failed poll, the least time before another is sent. */
+const retryPauseMs = 100;
+
+/**
+ * The right to answer from caches. A read has it if a completed poll was sent at most one lease before
+ * the read began. Writers answer no sooner than one lease after their commit, so any read that begins
+ * after an acknowledgement rests on a poll that saw the write.
+ *
+ * Polls run one at a time, and only on demand.
+ */
+export class Lease {
+  /** Zero until the first poll brings it from the database. */
+  lengthMs = 0;
+  polls = 0;
+  /** Polls that have failed since the last one that did not. */
+  failures = 0;
+
+  readonly #options: LeaseOptions;
+  /** When the last completed poll was sent. */
+  #proven = never;
+  #failed = never;
+  #current: { readonly sent: Instant; readonly done: Promise<void> } | undefined;
+  /** Waiting for a poll that has not been sent yet. */
+  #next: { readonly outcome: PromiseWithResolvers<void>; urgent: boolean } | undefined;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(options: LeaseOptions) {
+    this.#options = options;
+  }
+
+  /** Time since freshness was last proven. Infinite before the first poll. */
+  get ageMs(): number {
+    return this.#since(this.#proven);
+  }
+
+  /** One failure may be a single dead connection. */
+  get isFailing(): boolean {
+    return this.failures > 1;
+  }
+
+  /** Whether a read that begins now may use caches. Polls early, so that under load nobody waits. */
+  holds(): boolean {
+    const age = this.ageMs;
+    if (age > this.lengthMs / 2 && !this.#current && !this.#isPausing()) this.#send();
+    return age <= this.lengthMs;
+  }
+
+  /** Resolves when a read that begins now may use caches, or rejects with UNAVAILABLE. */
+  async acquire(): Promise<void> {
+    if (this.holds()) return;
+    try {
+      if (this.#isPausing()) throw new Error('The last poll failed a moment ago.');
+      const current = this.#current;
+      const poll =
+        current && this.#since(current.sent) <= this.lengthMs ? current.done : this.#nextPoll(true);
+      await poll.catch((error: unknown) => (this.isFailing ? Promise.reject(error) : this.#nextPoll(true)));
+    } catch (error) {
+      throw unavailable('Freshness cannot be proven, because Postgres is out of reach.', error);
+    }
+  }
+
+  /** Resolves once all that has been committed by now is known. Callers within half a lease share a poll. */
+  catchUp(): Promise<void> {
+    return this.#nextPoll(false);
+  }
+
+  /** Resolves one whole lease after the given monotonic time. Timers can fire early, hence the loop. */
+  async outlast(committedAt: number): Promise<void> {
+    const remaining = () => committedAt + this.lengthMs - this.#options.clock.monotonic();
+    while (remaining() >= 0) await sleep(Math.ceil(remaining()));
+  }
+
+  /** A monotonic clock can stop during suspend and a wall clock can be set back, so the larger counts. */
+  #since(instant: Instant): number {
+    const { clock } = this.#options;
+    return Math.max(clock.monotonic() - instant.monotonic, clock.wall() - instant.wall);
+  }
+
+  #now(): Instant {
+    return { monotonic: this.#options.clock.monotonic(), wall: this.#options.clock.wall() };
+  }
+
+  #isPausing(): boolean {
+    return this.isFailing && this.#since(this.#failed) < retryPauseMs;
+  }
+
+  #nextPoll(urgent: boolean): Promise<void> {
+    this.#next ??= { outcome: Promise.withResolvers(), urgent };
+    this.#next.urgent ||= urgent;
+    const { promise } = this.#next.outcome;
+    this.#schedule();
+    return promise;
+  }
+
+  #schedule(): void {
+    if (!this.#next || this.#current) return;
+    const wait = this.#next.urgent ? 0 : this.lengthMs / 2 - this.ageMs;
+    if (wait <= 0) this.#send();
+    else this.#timer ??= setTimeout(() => this.#send(), wait);
+  }
+
+  #send(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    const sent = this.#now();
+    const done = this.#poll(sent).finally(() => {
+      this.#current = undefined;
+      this.#schedule();
+    });
+    // Nobody may be waiting for an early poll, and #poll has logged its failure.
+    done.catch(() => {});
+    this.#current = { sent, done };
+    this.#next?.outcome.resolve(done);
+    this.#next = undefined;
+  }
+
+  async #poll(sent: Instant): Promise<void> {
+    const { poll, known, log } = this.#options;
+    this.polls++;
+    try {
+      const result = await poll(known.snapshot);
+      known.apply(result);
+      this.lengthMs = result.leaseMs;
+      this.#proven = sent;
+      if (this.failures > 0) log.info({ failedPolls: this.failures }, 'The change log can be read again');
+      this.failures = 0;
+    } catch (error) {
+      if (this.failures++ === 0) log.warn({ err: error }, 'The change log cannot be read');
+      this.#failed = this.#now();
+      throw error;
+    }
+  }
+}

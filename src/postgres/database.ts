@@ -1,0 +1,79 @@
+import { unavailable } from '../domain/errors.ts';
+import type { Log } from '../domain/log.ts';
+import { Breaker } from '../guard/breaker.ts';
+import { FairQueue, type Priority } from '../guard/fair-queue.ts';
+import { Connections, isOutage, type Query, sqlState, type Target } from './connections.ts';
+
+const deadlines = { workMs: 10_000, pollMs: 1500, embeddedMs: 300_000 };
+
+/** Postgres rolled the work back, and it may well succeed at once: a deadlock or a serialization failure. */
+const retryStates = ['40P01', '40001'];
+const maxAttempts = 4;
+
+/** Failures of one statement that are no fault of the request or of this program. */
+const temporaryStates: Record<string, string> = {
+  '57014': 'Postgres cancelled a statement that took too long.',
+  '55P03': 'A lock in Postgres was not free in time.',
+  '25006': 'Postgres is read-only.',
+  '3F000': 'A schema that the catalog needs is missing.',
+  '42P01': 'A table that the catalog needs is missing.',
+  '42703': 'A column that the catalog needs is missing.',
+};
+
+/** The gateway's way to Postgres: a fair queue, then a circuit breaker, then a pool with deadlines. */
+export class Database {
+  readonly queue: FairQueue;
+  readonly breaker: Breaker;
+  readonly isEmbedded: boolean;
+  readonly #pool: Connections;
+  readonly #reserved: Connections;
+
+  constructor(target: Target, { poolSize, log }: { poolSize: number; log: Log }) {
+    this.isEmbedded = target.embedded;
+    this.breaker = new Breaker({ name: 'Postgres', log, isOutage });
+    if (target.embedded) {
+      this.queue = new FairQueue(1, deadlines.embeddedMs);
+      this.#pool = new Connections(target, 1, deadlines.embeddedMs);
+      this.#reserved = this.#pool;
+    } else {
+      this.queue = new FairQueue(poolSize);
+      this.#pool = new Connections(target, poolSize, deadlines.workMs);
+      this.#reserved = new Connections(target, 1, deadlines.pollMs);
+    }
+  }
+
+  /** `work` runs again if Postgres rolls it back, so it must be one statement or one transaction. */
+  run<Result>(
+    tenantId: string,
+    priority: Priority,
+    work: (query: Query) => Promise<Result>,
+  ): Promise<Result> {
+    return this.queue.run(tenantId, priority, async () => {
+      for (let attempt = 1; ; attempt++) {
+        try {
+          return await this.breaker.run(() => this.#pool.use(work));
+        } catch (error) {
+          const state = sqlState(error) ?? '';
+          if (retryStates.includes(state)) {
+            if (attempt < maxAttempts) continue;
+            throw unavailable(
+              'The change kept colliding with other transactions, and was not applied.',
+              error,
+            );
+          }
+          const reason = temporaryStates[state];
+          throw reason ? unavailable(reason, error) : error;
+        }
+      }
+    });
+  }
+
+  /** Uses the poll's own connection, which no flood can occupy. */
+  runReserved<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
+    return this.#reserved.use(work);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...new Set([this.#pool, this.#reserved])].map((connections) => connections.close()));
+  }
+}
