@@ -1,0 +1,32 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+
+const secondsPerUnit: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800, y: 31_536_000 };
+
+function parseLifetime(text: string): number {
+  const [, count, unit = ''] = /^([1-9]\d{0,7})([a-z])$/.exec(text) ?? [];
+  const seconds = secondsPerUnit[unit];
+  if (!seconds) throw new InvalidArgumentError('Give a whole number and s, m, h, d, w or y, as in 30d.');
+  return Number(count) * seconds;
+}
+
+async function printToken(options: { tenant: string; scope: string; expires: number }): Promise<void> {
+  const { settingsFromEnvironment } = await import('../app/settings.ts');
+  const { mintToken } = await import('../auth/tokens.ts');
+  const { jwtSecret } = settingsFromEnvironment(process.env);
+  if (!jwtSecret) throw new Error('Set JWT_SECRET to the secret that the gateway checks tokens with.');
+  console.log(await mintToken(jwtSecret, { ...options, expiresInSeconds: options.expires }));
+}
+
+export function addTokenCommand(program: Command): void {
+  program
+    .command('token')
+    .description('print an access token')
+    .requiredOption('--tenant <id>', 'the tenant whose catalog it opens')
+    .option('--scope <scopes>', 'catalog:read, catalog:write or both, separated by a space', 'catalog:read')
+    .addOption(
+      new Option('--expires <lifetime>', 'such as 15m, 12h or 1y')
+        .argParser(parseLifetime)
+        .default(parseLifetime('30d'), '30d'),
+    )
+    .action(printToken);
+}
