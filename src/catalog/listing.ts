@@ -35,7 +35,8 @@ function priceBound(
 ): string | null {
   if (decimal == null) return null;
   const minor = minorBounds(decimal, digits)[side];
-  return String(minor < 0n ? -1n : minor > maxMinor ? maxMinor : minor);
+  if (minor < 0n) return '-1';
+  return minor > maxMinor ? String(maxMinor) : String(minor);
 }
 
 function selectionOf({ digits }: Tenant, { search, filter }: ListingInput): Selection {

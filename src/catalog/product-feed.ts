@@ -23,6 +23,10 @@ export class Watch {
     this.#onEnd = onEnd;
   }
 
+  get hasEnded(): boolean {
+    return this.#ending !== undefined;
+  }
+
   /** Waits for keys that may have changed; the first time that is all of them. Or gives why it ended. */
   async take(): Promise<string[] | Refusal | 'done'> {
     while (this.#dirty.size === 0 && !this.#ending) {

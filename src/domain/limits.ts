@@ -11,9 +11,11 @@ export const limits = {
   searchCharacters: 200,
   filterCategories: 250,
   queryTokens: 50_000,
+  queryDefinitions: 500,
   queryDepth: 20,
   queryFields: 10_000,
   queryCost: 50_000,
+  answerCharacters: 32_000_000,
 } as const;
 
 /** `what` completes "The limit is 250 …", as in "keys in a lookup". */

@@ -1,0 +1,172 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import proxyAddr from 'proxy-addr';
+import { Authenticator } from '../auth/authenticator.ts';
+import { Audit } from '../cache/audit.ts';
+import type { Copy } from '../cache/copy.ts';
+import { MemoryTier, weigh } from '../cache/memory-tier.ts';
+import { createCaches } from '../catalog/caches.ts';
+import { HotKeys } from '../catalog/hot-keys.ts';
+import { KeyFilters } from '../catalog/key-filters.ts';
+import { defineKinds } from '../catalog/kinds.ts';
+import { ProductFeed } from '../catalog/product-feed.ts';
+import { type Clock, systemClock } from '../domain/clock.ts';
+import { Refusal } from '../domain/errors.ts';
+import type { Log } from '../domain/log.ts';
+import { KnownChanges } from '../freshness/known-changes.ts';
+import { Lease } from '../freshness/lease.ts';
+import { Documents } from '../graphql/documents.ts';
+import { Plans } from '../graphql/plans.ts';
+import { Renditions } from '../graphql/renditions.ts';
+import { executableSchema } from '../graphql/schema.ts';
+import { RateLimits } from '../guard/rate-limits.ts';
+import { CompiledLane } from '../http/compiled-lane.ts';
+import { Front } from '../http/front.ts';
+import { Lanes } from '../http/lanes.ts';
+import { PersistedQueries } from '../http/persisted-queries.ts';
+import { StoredAnswers } from '../http/stored-answers.ts';
+import { Traffic } from '../http/traffic.ts';
+import { yogaLane } from '../http/yoga.ts';
+import { ChangeLog } from '../postgres/change-log.ts';
+import type { Target } from '../postgres/connections.ts';
+import { Database } from '../postgres/database.ts';
+import type { Tenant } from '../postgres/source.ts';
+import { Redis } from '../redis/redis.ts';
+import { ViewCounter } from '../views/view-counter.ts';
+import type { Settings } from './settings.ts';
+
+export interface AssembleOptions {
+  readonly target: Target;
+  readonly log: Log;
+  /** Given only for the embedded demo on loopback. GraphiQL is prefilled with it. */
+  readonly demoToken?: string | undefined;
+  readonly clock?: Clock | undefined;
+}
+
+/** How `CACHE_MEMORY_MB` is divided. */
+const memoryShares = { copies: 0.6, answers: 0.2, renditions: 0.2 };
+const pruneEveryMs = 60_000;
+
+/** Wires one gateway instance. Postgres is first contacted by the first request. */
+export function assemble(
+  settings: Settings,
+  { target, log, demoToken, clock = systemClock }: AssembleOptions,
+) {
+  const budget = (use: keyof typeof memoryShares) => memoryShares[use] * settings.cacheMemoryMb * 1024 * 1024;
+  const isTrustedProxy = proxyAddr.compile(settings.trustedProxies);
+
+  const database = new Database(target, { poolSize: settings.databasePoolSize, log });
+  const redis = settings.redisUrl ? new Redis(settings, log) : undefined;
+  const changeLog = new ChangeLog(database);
+  const known = new KnownChanges();
+  const lease = new Lease({ poll: (since) => changeLog.poll(since), known, clock, log });
+  const isWatched = (tenant: Tenant) => changeLog.isWatched(tenant);
+  const tenantOf = (id: string) => {
+    const tenant = changeLog.tenant(id);
+    if (tenant) return tenant;
+    throw new Refusal('FORBIDDEN', `The token is for the tenant ${id}, which does not exist.`);
+  };
+
+  const stored = new StoredAnswers(known, budget('answers'));
+  const memory = new MemoryTier<Copy<unknown>>(
+    budget('copies'),
+    (copy, key) => 300 + key.length + weigh(copy.value),
+  );
+  const tiers = { memory, shared: redis?.entries, judge: known, clock };
+  const audit = new Audit({
+    tiers,
+    catchUp: () => lease.catchUp(),
+    onMismatch: () => stored.memory.clear(),
+    log,
+  });
+  const filters = new KeyFilters({ database, known, isWatched, clock, log });
+  const caches = createCaches(defineKinds(database, filters, settings), tiers, audit);
+  const feed = new ProductFeed({ ...settings, known, lease, isWatched });
+  const views = new ViewCounter({ database, redis, log });
+  const rateLimits = new RateLimits({
+    perClient: settings.rateLimitClient,
+    perTenant: settings.rateLimitTenant,
+    shared: redis?.rateCounters,
+    clock,
+  });
+
+  const documents = new Documents();
+  const persisted = new PersistedQueries(redis?.entries);
+  const traffic = new Traffic();
+  const hotKeys = new HotKeys();
+  const lanes = new Lanes({
+    services: { database, lease, caches, clock, tenantOf, feed, views, isDemo: demoToken !== undefined },
+    judge: known,
+    isWatched,
+    stored,
+    compiled: new CompiledLane(documents, new Plans(new Renditions(budget('renditions'))), persisted),
+    askYoga: yogaLane({ schema: executableSchema(), documents, persisted, log }),
+    charge: (tenantId, req, points) =>
+      rateLimits.charge(tenantId, proxyAddr(req, isTrustedProxy) ?? '', points),
+    auditRate: settings.auditRate,
+    traffic,
+    hotKeys,
+  });
+  const { staleIfErrorSeconds } = settings;
+  const authenticator = new Authenticator(settings);
+  const front = new Front({
+    authenticator,
+    lease,
+    lanes,
+    traffic,
+    staleIfErrorSeconds,
+    demoToken,
+    clock,
+    log,
+  });
+
+  const pruning = setInterval(
+    () => changeLog.prune().catch((err: unknown) => log.warn({ err }, 'The change log could not be pruned')),
+    pruneEveryMs,
+  ).unref();
+
+  /** Fails `/ready` and ends subscriptions. Requests are still answered. */
+  const drain = () => {
+    front.drain();
+    feed.close();
+  };
+  let closing: Promise<void> | undefined;
+  const shutDown = async () => {
+    drain();
+    clearInterval(pruning);
+    await front.idle();
+    await views.close();
+    rateLimits.close();
+    await Promise.all([database.close(), redis?.close()]);
+  };
+
+  return {
+    handler: (req: IncomingMessage, res: ServerResponse) => front.handle(req, res),
+    drain,
+    /** Drains, finishes the requests under way, flushes view counts and disconnects. */
+    close: () => {
+      closing ??= shutDown();
+      return closing;
+    },
+    /** For metrics and the status page. */
+    parts: {
+      database,
+      redis,
+      changeLog,
+      known,
+      lease,
+      memory,
+      stored,
+      audit,
+      filters,
+      caches,
+      feed,
+      views,
+      rateLimits,
+      traffic,
+      hotKeys,
+    },
+  };
+}
+
+export type Assembly = ReturnType<typeof assemble>;
+export type Parts = Assembly['parts'];

@@ -1,0 +1,18 @@
+import { crc32 } from 'node:zlib';
+
+const slots = 1 << 16;
+
+/**
+ * Tells, in fixed memory, whether something has come by lately. Caches that admit only on the second
+ * sighting are not churned by one-off requests. A wrong answer costs speed only.
+ */
+export class Sightings {
+  readonly #checksums = new Uint32Array(slots);
+
+  isRepeat(text: string): boolean {
+    const checksum = crc32(text);
+    const isRepeat = this.#checksums[checksum % slots] === checksum;
+    this.#checksums[checksum % slots] = checksum;
+    return isRepeat;
+  }
+}

@@ -1,0 +1,85 @@
+import { type DocumentNode, GraphQLError, getOperationAST, Kind, parse } from 'graphql';
+import { LRUCache } from 'lru-cache';
+import { Sightings } from '../cache/sightings.ts';
+import { Refusal } from '../domain/errors.ts';
+import { enforceLimit, limits } from '../domain/limits.ts';
+import { Operation, Ruler } from './operation.ts';
+
+const maxBytes = 12 * 1024 * 1024;
+
+function parseWithinLimits(source: string): { ast: DocumentNode; ruler: Ruler } {
+  try {
+    const ast = parse(source, { maxTokens: limits.queryTokens });
+    enforceLimit(ast.definitions.length, limits.queryDefinitions, 'operations and fragments in a query');
+    const ruler = new Ruler(ast);
+    for (const definition of ast.definitions) {
+      if (definition.kind !== Kind.OPERATION_DEFINITION && definition.kind !== Kind.FRAGMENT_DEFINITION)
+        continue;
+      const { depth, fields } = ruler.sizeOf(definition.selectionSet);
+      enforceLimit(depth, limits.queryDepth, 'for the depth of a query');
+      enforceLimit(fields, limits.queryFields, 'fields in a query');
+    }
+    return { ast, ruler };
+  } catch (error) {
+    if (error instanceof RangeError) {
+      throw new Refusal('LIMIT_EXCEEDED', `The limit is ${limits.queryDepth} for the depth of a query.`);
+    }
+    if (error instanceof GraphQLError && error.message.includes(`${limits.queryTokens} tokens`)) {
+      throw new Refusal('LIMIT_EXCEEDED', `The limit is ${limits.queryTokens} tokens in a query.`);
+    }
+    throw error;
+  }
+}
+
+/** A parsed query text that is within the limits. */
+export class Document {
+  readonly source: string;
+  readonly ast: DocumentNode;
+  /** Set once Yoga has validated it. */
+  isValid = false;
+  readonly #ruler: Ruler;
+  readonly #operations = new Map<string | undefined, Operation>();
+
+  constructor(source: string) {
+    this.source = source;
+    ({ ast: this.ast, ruler: this.#ruler } = parseWithinLimits(source));
+  }
+
+  /** Roughly what it takes on the heap. */
+  get bytes(): number {
+    return 4096 + 48 * this.source.length;
+  }
+
+  operation(name: string | null | undefined): Operation | undefined {
+    let operation = this.#operations.get(name ?? undefined);
+    if (operation) return operation;
+    const node = getOperationAST(this.ast, name);
+    if (!node) return undefined;
+    operation = new Operation(node, this.#ruler);
+    this.#operations.set(name ?? undefined, operation);
+    return operation;
+  }
+}
+
+/** The documents that clients send again and again. They hold no tenant's data, so all tenants share them. */
+export class Documents {
+  readonly #sightings = new Sightings();
+  readonly #bySource = new LRUCache<string, Document>({
+    maxSize: maxBytes,
+    maxEntrySize: maxBytes / 4,
+    sizeCalculation: (document) => document.bytes,
+  });
+
+  known(source: string): Document | undefined {
+    return this.#bySource.get(source);
+  }
+
+  parse(source: string): Document {
+    let document = this.known(source);
+    if (!document) {
+      document = new Document(source);
+      if (this.#sightings.isRepeat(source)) this.#bySource.set(source, document);
+    }
+    return document;
+  }
+}

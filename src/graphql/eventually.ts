@@ -1,0 +1,13 @@
+/** A value that is there at once when memory has it. Resolvers pass these on, so a warm query never waits. */
+export type Eventually<Value> = Value | Promise<Value>;
+
+export function after<Value, Result>(
+  value: Eventually<Value>,
+  next: (value: Value) => Eventually<Result>,
+): Eventually<Result> {
+  return value instanceof Promise ? value.then(next) : next(value);
+}
+
+export function all<Value>(values: Eventually<Value>[]): Eventually<Value[]> {
+  return values.some((value) => value instanceof Promise) ? Promise.all(values) : (values as Value[]);
+}

@@ -1,0 +1,52 @@
+import { GraphQLError, GraphQLScalarType, Kind } from 'graphql';
+import { quoted } from '../../domain/errors.ts';
+import { fallbackChain, type Translations, translate } from '../../domain/locale.ts';
+import { type Currency, formatMinor, isDecimal } from '../../domain/money.ts';
+import type { Money, Resolvers } from '../generated.ts';
+
+const idPrefix = (tenantId: string) => `Product:${tenantId}:`;
+
+export function productId(tenantId: string, key: string): string {
+  return Buffer.from(idPrefix(tenantId) + key).toString('base64url');
+}
+
+/** Undefined for an id that this tenant was never given. */
+export function keyOfId(tenantId: string, id: string): string | undefined {
+  const key = Buffer.from(id, 'base64url').toString().slice(idPrefix(tenantId).length);
+  return productId(tenantId, key) === id ? key : undefined;
+}
+
+export function money({ currency, digits }: Currency, minor: string | null): Money | null {
+  return minor === null ? null : { amount: formatMinor(minor, digits), currencyCode: currency };
+}
+
+/** A JSON number has already been through a float by the time it gets here, so only strings will do. */
+function readDecimal(value: unknown): string {
+  if (typeof value === 'string' && isDecimal(value)) return value;
+  const problem = typeof value === 'string' ? `${quoted(value)} is not one` : 'put it in quotes';
+  throw new GraphQLError(`A Decimal is a string of digits such as "12.50": ${problem}.`, {
+    extensions: { code: 'BAD_USER_INPUT' },
+  });
+}
+
+function inLocale(texts: Translations | null, locale: string | null | undefined, fallback: string | null) {
+  return locale == null ? fallback : translate(texts, fallbackChain(locale), fallback);
+}
+
+export const productResolvers: Resolvers = {
+  Decimal: new GraphQLScalarType({
+    name: 'Decimal',
+    parseValue: readDecimal,
+    parseLiteral: (node) => readDecimal(node.kind === Kind.STRING ? node.value : undefined),
+  }),
+  Node: { __resolveType: () => 'Product' },
+  Product: {
+    id: ({ key }, _, { session }) => productId(session.tenant.id, key),
+    name: ({ name, names }, { locale }, { session }) => session.serve(inLocale(names, locale, name)),
+    description: ({ description, descriptions }, { locale }, { session }) =>
+      session.serve(inLocale(descriptions, locale, description)),
+    imageUrl: ({ imageUrl }, _, { session }) => session.serve(imageUrl),
+    price: ({ priceMinor }, _, { session }) => money(session.tenant, priceMinor),
+    views: ({ key }, _, { session }) => session.readOptional('views', session.caches.views, key),
+  },
+};

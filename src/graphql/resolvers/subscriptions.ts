@@ -1,0 +1,83 @@
+import { isDeepStrictEqual } from 'node:util';
+import { tokenExpired } from '../../auth/authenticator.ts';
+import type { Watch } from '../../catalog/product-feed.ts';
+import { Refusal, unavailable } from '../../domain/errors.ts';
+import type { Product } from '../../domain/product.ts';
+import type { Resolvers } from '../generated.ts';
+import type { Session } from '../session.ts';
+import { lookupKeys, readProduct } from './lookups.ts';
+
+interface ProductChange {
+  readonly key: string;
+  readonly product: Product | null;
+}
+
+/** Node's timers overflow past 24 days. */
+const longestTimerMs = 2 ** 31 - 1;
+
+function endOnExpiry(session: Session, watch: Watch): () => void {
+  let timer: NodeJS.Timeout;
+  const check = () => {
+    const remainingMs = session.grant.expiresAt - session.services.clock.wall();
+    if (remainingMs <= 0) watch.end(tokenExpired());
+    else timer = setTimeout(check, Math.min(remainingMs, longestTimerMs));
+  };
+  check();
+  return () => clearTimeout(timer);
+}
+
+/**
+ * It is pulled by the connection, and reads a product only when it is about to send it. So what it sends
+ * is fresh however slow the consumer is. `spellings` holds the caller's keys by canonical key.
+ */
+async function* changes(
+  session: Session,
+  watch: Watch,
+  spellings: Map<string | undefined, string[]>,
+): AsyncGenerator<ProductChange> {
+  const sent = new Map<string, Product | null>();
+  const { source, currency } = session.tenant;
+  for (const key of spellings.get(undefined) ?? []) yield { key, product: null };
+  for (let keys = await watch.take(); keys !== 'done'; keys = await watch.take()) {
+    if (keys instanceof Refusal) throw keys;
+    if (keys.length > 1) {
+      // One batch brings them all into memory.
+      await session.renew();
+      await Promise.all(keys.map((key) => readProduct(session, key)));
+    }
+    for (const canonical of keys) {
+      await session.renew();
+      if (session.tenant.source.id !== source.id || session.tenant.currency !== currency) {
+        throw unavailable('The catalog was replaced: subscribe again.');
+      }
+      const product = await readProduct(session, canonical);
+      if (watch.hasEnded) break;
+      if (sent.has(canonical) && isDeepStrictEqual(sent.get(canonical), product)) continue;
+      sent.set(canonical, product);
+      for (const key of spellings.get(canonical) ?? []) yield { key, product };
+    }
+  }
+}
+
+export const subscriptionResolvers: Resolvers = {
+  Subscription: {
+    productChanged: {
+      subscribe: (_, { keys }, { session }) => {
+        if (session.staleForMs !== undefined) throw unavailable('Postgres is out of reach.');
+        const distinct = [...new Set(keys)];
+        const canonical = lookupKeys(session, distinct);
+        const spellings = Map.groupBy(distinct, (_, index) => canonical[index]);
+        session.reading.charge(2);
+        const watched = [...spellings.keys()].filter((key) => key !== undefined);
+        const watch = session.services.feed.watch(session.tenant, watched, session.grant.identity);
+        const cancelExpiry = endOnExpiry(session, watch);
+        session.onDisconnect = () => {
+          cancelExpiry();
+          watch.end('done');
+        };
+        return changes(session, watch, spellings);
+      },
+      resolve: (change: ProductChange) => change,
+    },
+  },
+};

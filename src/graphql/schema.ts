@@ -1,0 +1,22 @@
+import { readFileSync } from 'node:fs';
+import type { GraphQLSchema } from 'graphql';
+import { createSchema } from 'graphql-yoga';
+import { listingResolvers } from './resolvers/listings.ts';
+import { lookupResolvers } from './resolvers/lookups.ts';
+import { mutationResolvers } from './resolvers/mutations.ts';
+import { productResolvers } from './resolvers/product.ts';
+import { subscriptionResolvers } from './resolvers/subscriptions.ts';
+
+const typeDefs = readFileSync(new URL('../../schema/schema.graphql', import.meta.url), 'utf8');
+const resolvers = [
+  productResolvers,
+  lookupResolvers,
+  listingResolvers,
+  mutationResolvers,
+  subscriptionResolvers,
+];
+
+/** The public schema, with whatever is added here. */
+export function executableSchema(moreTypeDefs = '', moreResolvers = {}): GraphQLSchema {
+  return createSchema({ typeDefs: typeDefs + moreTypeDefs, resolvers: [...resolvers, moreResolvers] });
+}

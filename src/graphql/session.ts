@@ -1,0 +1,173 @@
+import DataLoader from 'dataloader';
+import type { Grant } from '../auth/authenticator.ts';
+import { readScope, writeScope } from '../auth/tokens.ts';
+import type { Cache } from '../cache/cache.ts';
+import { Reading } from '../cache/reading.ts';
+import type { Caches } from '../catalog/caches.ts';
+import type { ProductFeed } from '../catalog/product-feed.ts';
+import { Writing, type WritingServices } from '../catalog/writing.ts';
+import { isTemporary, Refusal, unavailable } from '../domain/errors.ts';
+import { enforceLimit, limits } from '../domain/limits.ts';
+import type { Tenant } from '../postgres/source.ts';
+import type { ViewCounter } from '../views/view-counter.ts';
+import type { Eventually } from './eventually.ts';
+import type { Operation, Variables } from './operation.ts';
+
+export interface Services extends WritingServices {
+  /** Refuses an id that is not a tenant's. The answer is as fresh as the lease. */
+  readonly tenantOf: (id: string) => Tenant;
+  readonly feed: ProductFeed;
+  readonly views: ViewCounter;
+  readonly isDemo: boolean;
+}
+
+export interface Context {
+  readonly session: Session;
+}
+
+let sessions = 0;
+
+const lacks = (scope: string) => new Refusal('FORBIDDEN', `This needs a token with the scope ${scope}.`);
+
+/**
+ * One request's access to the catalog: who asks, its DataLoaders, and what it has read and written.
+ * It is made once the lease is held. The fast lane and Yoga may both run the request on the same session.
+ */
+export class Session {
+  readonly id = sessions++;
+  readonly services: Services;
+  readonly caches: Caches;
+  readonly grant: Grant;
+  tenant: Tenant;
+  reading: Reading;
+  operation: Operation | undefined;
+  /** How many lookups the resolvers have made. */
+  reads = 0;
+  /** Set when the caller accepts data whose freshness was last proven this long ago. */
+  staleForMs: number | undefined;
+  /** Set by a subscription, and called when its connection is gone. */
+  onDisconnect: (() => void) | undefined;
+
+  #loaders: Map<object, DataLoader<never, unknown, string>> | undefined;
+  #writing: Writing | undefined;
+  #mutations: Map<string | number, Promise<unknown>> | undefined;
+  #degraded: Set<string> | undefined;
+  #textServed = 0;
+
+  constructor(services: Services, grant: Grant, tenant: Tenant, reading: Reading) {
+    this.services = services;
+    this.caches = services.caches;
+    this.grant = grant;
+    this.tenant = tenant;
+    this.reading = reading;
+  }
+
+  /** Refuses an operation that the token does not allow or that costs too much. */
+  admit(operation: Operation, variables: Variables): void {
+    this.operation = operation;
+    this.#textServed = 0;
+    if (operation.type !== 'mutation' && !this.grant.canRead) throw lacks(readScope);
+    operation.enforceCost(variables);
+    if (!operation.explains) return;
+    if (!this.grant.canWrite && !this.services.isDemo) throw lacks(writeScope);
+    this.reading.trace = { lookups: [], costs: new Set() };
+  }
+
+  /** Memory, or else this request's DataLoader, which batches and dedupes the rest of the way. */
+  read<Args, Value>(cache: Cache<Tenant, Args, Value>, args: Args): Eventually<Value | null> {
+    this.reads++;
+    const value = cache.peek(this.tenant, args, this.reading);
+    return value === undefined ? this.#loaderOf(cache).load(args) : value;
+  }
+
+  /** For a field that a page can do without: null, and a note in `extensions`, while it cannot be had. */
+  readOptional<Args, Value>(
+    field: string,
+    cache: Cache<Tenant, Args, Value>,
+    args: Args,
+  ): Eventually<Value | null> {
+    const value = this.read(cache, args);
+    if (!(value instanceof Promise)) return value;
+    return value.catch((error: unknown) => {
+      if (!isTemporary(error)) throw error;
+      this.#degraded = (this.#degraded ?? new Set<string>()).add(field);
+      return null;
+    });
+  }
+
+  /** Counts a text of unbounded length towards the answer's limit, which aliases could otherwise multiply. */
+  serve(text: string | null): string | null {
+    this.#textServed += text?.length ?? 0;
+    enforceLimit(this.#textServed, limits.answerCharacters, 'characters of product text in an answer');
+    return text;
+  }
+
+  /** Runs the mutation field with this response key, or gives its outcome again if it has already run. */
+  once<Result>(responseKey: string | number, mutate: () => Promise<Result>): Promise<Result> {
+    this.#mutations ??= new Map();
+    const outcome = this.#mutations.get(responseKey) ?? mutate();
+    this.#mutations.set(responseKey, outcome);
+    return outcome as Promise<Result>;
+  }
+
+  async write<Result>(
+    rows: number,
+    work: (tenant: Tenant, writing: Writing) => Promise<Result>,
+  ): Promise<Result> {
+    if (!this.grant.canWrite) throw lacks(writeScope);
+    if (this.staleForMs !== undefined) throw unavailable('Postgres is out of reach, so nothing was changed.');
+    this.reading.charge(2 + Math.floor(Math.min(rows, limits.mutationRows) / 10));
+    this.#writing ??= new Writing(this.services, this.tenant);
+    try {
+      return await work(this.tenant, this.#writing);
+    } finally {
+      this.#loaders = undefined;
+    }
+  }
+
+  /** If the request wrote, it may be answered only after this. */
+  settle(): Promise<void> | undefined {
+    return this.#writing?.settle();
+  }
+
+  /** Begins a new read on a session that outlives its lease, as a subscription's does. */
+  async renew(): Promise<void> {
+    await this.services.lease.acquire();
+    this.tenant = this.services.tenantOf(this.grant.tenantId);
+    this.reading = new Reading(this.services.clock.wall(), () => {});
+    this.#loaders = undefined;
+    this.#textServed = 0;
+  }
+
+  /** What the answer has to say about itself, if anything. */
+  extensions(): Record<string, unknown> | undefined {
+    const { trace } = this.reading;
+    if (this.staleForMs === undefined && !this.#degraded && !trace) return undefined;
+    const total = (calls: 'redisCalls' | 'sqlCalls') =>
+      [...(trace?.costs ?? [])].reduce((sum, cost) => sum + cost[calls], 0);
+    return {
+      stale: this.staleForMs === undefined ? undefined : { ageSeconds: Math.ceil(this.staleForMs / 1000) },
+      degraded: this.#degraded && [...this.#degraded].sort(),
+      explain: trace && {
+        lookups: trace.lookups,
+        redisCalls: total('redisCalls'),
+        sqlCalls: total('sqlCalls'),
+      },
+    };
+  }
+
+  #loaderOf<Args, Value>(cache: Cache<Tenant, Args, Value>): DataLoader<Args, Value | null, string> {
+    this.#loaders ??= new Map();
+    let loader = this.#loaders.get(cache) as DataLoader<Args, Value | null, string> | undefined;
+    if (!loader) {
+      const { tenant, reading } = this;
+      loader = new DataLoader(
+        // DataLoader remembers an error given for a key, and forgets one thrown for the batch.
+        (batch) => cache.load(tenant, batch, reading).catch((error: Error) => batch.map(() => error)),
+        { cacheKeyFn: cache.kind.id },
+      );
+      this.#loaders.set(cache, loader as DataLoader<never, unknown, string>);
+    }
+    return loader;
+  }
+}

@@ -1,0 +1,12 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Grant } from '../auth/authenticator.ts';
+
+/** One authenticated request with its body read. */
+export interface Exchange {
+  readonly req: IncomingMessage;
+  readonly res: ServerResponse;
+  /** Monotonic time. */
+  readonly startedAt: number;
+  readonly grant: Grant;
+  readonly body: Buffer;
+}

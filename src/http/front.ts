@@ -1,0 +1,147 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import Negotiator from 'negotiator';
+import type { Authenticator, Grant } from '../auth/authenticator.ts';
+import type { Clock } from '../domain/clock.ts';
+import type { Log } from '../domain/log.ts';
+import type { Lease } from '../freshness/lease.ts';
+import { toJsonBytes } from '../graphql/bytes.ts';
+import { type HttpOutcome, publicError } from './errors.ts';
+import type { Exchange } from './exchange.ts';
+import { serveGraphiql } from './graphiql.ts';
+import { jsonType, type Lanes } from './lanes.ts';
+import { sendPreflight } from './reply.ts';
+import { readBody, staleIfErrorSeconds } from './request.ts';
+import type { Traffic } from './traffic.ts';
+
+export interface FrontOptions {
+  readonly authenticator: Authenticator;
+  readonly lease: Lease;
+  readonly lanes: Lanes;
+  readonly traffic: Traffic;
+  readonly staleIfErrorSeconds: number;
+  readonly demoToken: string | undefined;
+  readonly clock: Clock;
+  readonly log: Log;
+}
+
+type Arrival = Pick<Exchange, 'req' | 'res' | 'startedAt'>;
+
+function wantsGraphiql(req: IncomingMessage): boolean {
+  if (req.method !== 'GET' || !req.headers.accept?.includes('text/html')) return false;
+  // A browser's address bar sends no token, so a link that carries a query opens GraphiQL too.
+  if (req.headers.authorization !== undefined && req.url !== '/graphql') return false;
+  return new Negotiator(req).mediaType(['application/json', 'text/html']) === 'text/html';
+}
+
+function sendStatus(res: ServerResponse, status: number, text: string): void {
+  res.writeHead(status, { 'content-type': jsonType, 'cache-control': 'no-store' });
+  res.end(JSON.stringify({ status: text }));
+}
+
+/** Routes, authenticates and checks the lease for every request. A warm read passes it without a promise. */
+export class Front {
+  readonly #options: FrontOptions;
+  readonly #underWay = new Set<Promise<void>>();
+  #isDraining = false;
+
+  constructor(options: FrontOptions) {
+    this.#options = options;
+  }
+
+  handle(req: IncomingMessage, res: ServerResponse): void {
+    const { demoToken, clock } = this.#options;
+    if (this.#isDraining) res.shouldKeepAlive = false;
+    if (req.url !== '/graphql' && !req.url?.startsWith('/graphql?')) this.#probe(req, res);
+    else if (req.method === 'OPTIONS') sendPreflight(req, res);
+    else if (wantsGraphiql(req)) serveGraphiql(req, res, demoToken);
+    else this.#authenticate({ req, res, startedAt: clock.monotonic() });
+  }
+
+  /** Turns `/ready` off, and closes each connection after its next answer. */
+  drain(): void {
+    this.#isDraining = true;
+  }
+
+  async idle(): Promise<void> {
+    while (this.#underWay.size > 0) await Promise.all(this.#underWay);
+  }
+
+  #authenticate(arrival: Arrival): void {
+    const { authenticator, clock } = this.#options;
+    const header = arrival.req.headers.authorization ?? '';
+    const now = clock.wall();
+    const grant = authenticator.remembered(header, now);
+    if (grant) this.#receive(arrival, grant);
+    else
+      this.#follow(
+        arrival,
+        authenticator.verify(header, now).then((grant) => this.#receive(arrival, grant)),
+      );
+  }
+
+  #receive(arrival: Arrival, grant: Grant): void {
+    const { req, res, startedAt } = arrival;
+    readBody(req, (body) =>
+      body instanceof Error ? this.#refuse(arrival, body) : this.#admit({ req, res, startedAt, grant, body }),
+    );
+  }
+
+  #admit(exchange: Exchange): void {
+    const { lease, lanes } = this.#options;
+    try {
+      const work = lease.holds() ? lanes.answer(exchange) : this.#answerOnceFresh(exchange);
+      if (work) this.#follow(exchange, work);
+    } catch (error) {
+      this.#refuse(exchange, error);
+    }
+  }
+
+  async #answerOnceFresh(exchange: Exchange): Promise<void> {
+    const { lease, lanes, traffic } = this.#options;
+    try {
+      await lease.acquire();
+    } catch (error) {
+      const acceptedSeconds = staleIfErrorSeconds(exchange.req) ?? this.#options.staleIfErrorSeconds;
+      if (lease.ageMs > 1000 * acceptedSeconds) throw error;
+      traffic.stale++;
+      return lanes.answer(exchange, lease.ageMs);
+    }
+    return lanes.answer(exchange);
+  }
+
+  #follow(arrival: Arrival, work: Promise<void>): void {
+    const followed: Promise<void> = work.then(
+      () => void this.#underWay.delete(followed),
+      (error: unknown) => {
+        this.#underWay.delete(followed);
+        this.#refuse(arrival, error);
+      },
+    );
+    this.#underWay.add(followed);
+  }
+
+  #refuse(arrival: Arrival, error: unknown): void {
+    const { message, extensions } = publicError(error, this.#options.log);
+    if (arrival.res.headersSent) {
+      arrival.res.destroy();
+      return;
+    }
+    const { status = 500, headers } = extensions.http as HttpOutcome;
+    const body = toJsonBytes({ errors: [{ message, extensions: { code: extensions.code } }] });
+    const answer = { status, headers, body, isRepeatable: false };
+    this.#options.lanes.send(arrival, { lane: 'refused', contentType: jsonType, answer });
+  }
+
+  #probe(req: IncomingMessage, res: ServerResponse): void {
+    const path = req.url?.split('?', 1)[0];
+    if (path === '/health') sendStatus(res, 200, 'alive');
+    else if (path !== '/ready') sendStatus(res, 404, 'not found: the API is at /graphql');
+    else if (this.#isDraining) sendStatus(res, 503, 'shutting down');
+    else {
+      this.#options.lease.acquire().then(
+        () => sendStatus(res, 200, 'ready'),
+        () => sendStatus(res, 503, 'Postgres is out of reach'),
+      );
+    }
+  }
+}

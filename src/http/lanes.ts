@@ -1,0 +1,135 @@
+import type { IncomingMessage } from 'node:http';
+import type { Judge } from '../cache/copy.ts';
+import { Reading } from '../cache/reading.ts';
+import type { HotKeys } from '../catalog/hot-keys.ts';
+import { toBytes } from '../graphql/bytes.ts';
+import { after, type Eventually } from '../graphql/eventually.ts';
+import { type Services, Session } from '../graphql/session.ts';
+import type { Tenant } from '../postgres/source.ts';
+import type { CompiledLane } from './compiled-lane.ts';
+import type { Exchange } from './exchange.ts';
+import { type Answer, sendAnswer, sendStream } from './reply.ts';
+import { readParams } from './request.ts';
+import type { StoredAnswers } from './stored-answers.ts';
+import type { Lane, Traffic } from './traffic.ts';
+import type { AskYoga, Findings } from './yoga.ts';
+
+export interface LanesOptions {
+  readonly services: Services;
+  readonly judge: Judge;
+  readonly isWatched: (tenant: Tenant) => boolean;
+  readonly stored: StoredAnswers;
+  readonly compiled: CompiledLane;
+  readonly askYoga: AskYoga;
+  /** Charges the request's tenant and client for costly work. It may refuse. */
+  readonly charge: (tenantId: string, req: IncomingMessage, points: number) => void;
+  readonly auditRate: number;
+  readonly traffic: Traffic;
+  readonly hotKeys: HotKeys;
+}
+
+interface Outcome {
+  readonly lane: Lane;
+  readonly contentType: string;
+  readonly answer: Answer;
+}
+
+export const jsonType = 'application/json; charset=utf-8';
+const maxAcceptHeaders = 64;
+
+/** Answers a request that holds the lease: with stored bytes, or else compiled, or else through Yoga. */
+export class Lanes {
+  readonly #options: LanesOptions;
+  /** The content type that Yoga chose for each Accept header, so that the fast lane negotiates nothing. */
+  readonly #contentTypes = new Map<string | undefined, string>();
+
+  constructor(options: LanesOptions) {
+    this.#options = options;
+  }
+
+  /** `staleForMs` is given in place of the lease, to a caller who accepts that. */
+  answer(exchange: Exchange, staleForMs?: number): Eventually<void> {
+    const { services, judge, stored, compiled, isWatched, charge, auditRate, hotKeys } = this.#options;
+    const { req, grant, body } = exchange;
+    const { tenantId } = grant;
+    const now = services.clock.wall();
+    const contentType = this.#contentTypes.get(req.headers.accept);
+    const key = grant.canRead && staleForMs === undefined ? stored.keyOf(tenantId, req, body) : undefined;
+    const isAudited = Math.random() < auditRate;
+
+    const found = key !== undefined && !isAudited ? stored.find(tenantId, key, now) : undefined;
+    if (found && contentType) {
+      hotKeys.observe(tenantId, found.scopes, now);
+      return this.send(exchange, { lane: 'stored', contentType, answer: found.answer });
+    }
+
+    const { revision } = judge;
+    const tenant = services.tenantOf(tenantId);
+    const isStorable = key !== undefined && isWatched(tenant);
+    const reading = new Reading(now, (points) => charge(tenantId, req, points));
+    reading.isAudited = isAudited;
+    reading.acceptsExpired = staleForMs !== undefined;
+    const session = new Session(services, grant, tenant, reading);
+    session.staleForMs = staleForMs;
+
+    const params = readParams(req, body);
+    const outcome = after(
+      params && contentType ? compiled.run(session, req.method, params) : undefined,
+      (answer) =>
+        answer && contentType
+          ? ({ lane: 'compiled', contentType, answer } as const)
+          : this.#throughYoga(exchange, session),
+    );
+    return after(outcome, (outcome) => {
+      if (!outcome) return;
+      if (isStorable && outcome.answer.isRepeatable) stored.offer(key, outcome.answer, reading, revision);
+      hotKeys.observe(tenantId, reading.scopes, now);
+      return after(session.settle(), () => this.send(exchange, outcome));
+    });
+  }
+
+  send(
+    { req, res, grant, startedAt }: Omit<Exchange, 'grant' | 'body'> & Partial<Exchange>,
+    outcome: Outcome,
+  ): void {
+    const status = sendAnswer(req, res, grant?.tenantId ?? '', outcome.contentType, outcome.answer);
+    this.#record(outcome.lane, status, startedAt);
+  }
+
+  #record(lane: Lane, status: number, startedAt: number): void {
+    const { traffic, services } = this.#options;
+    traffic.record(lane, status, services.clock.monotonic() - startedAt);
+  }
+
+  /** Undefined if the answer is a stream, which is then under way. */
+  async #throughYoga(
+    { req, res, body, startedAt }: Exchange,
+    session: Session,
+  ): Promise<Outcome | undefined> {
+    const findings: Findings = {};
+    const response = await this.#options.askYoga(req, body, { session, findings });
+    const { 'content-type': contentType = jsonType, ...headers } = Object.fromEntries(response.headers);
+    delete headers['content-length'];
+
+    if (response.body && !contentType.startsWith('application/')) {
+      await session.settle();
+      this.#record('yoga', response.status, startedAt);
+      sendStream(res, response, session.onDisconnect);
+      return undefined;
+    }
+    session.onDisconnect?.();
+    const isRepeatable = findings.isRepeatable === true && response.status === 200;
+    if (response.status === 200 && session.operation && session.operation.type !== 'subscription') {
+      if (this.#contentTypes.size >= maxAcceptHeaders) this.#contentTypes.clear();
+      this.#contentTypes.set(req.headers.accept, contentType);
+    }
+    const text = toBytes(await response.text());
+    const answer = {
+      status: response.status,
+      body: text,
+      headers: isRepeatable ? undefined : headers,
+      isRepeatable,
+    };
+    return { lane: 'yoga', contentType, answer };
+  }
+}

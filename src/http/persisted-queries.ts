@@ -1,0 +1,64 @@
+import { hash } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
+import type { SharedTier } from '../cache/shared-tier.ts';
+import type { Session } from '../graphql/session.ts';
+import { badRequest } from './errors.ts';
+import type { Params } from './request.ts';
+
+/** A longer query still runs, but has to be sent in full each time. */
+const maxQueryCharacters = 32_768;
+const sharedTtlMs = 3_600_000;
+
+/** The hash in a request's `extensions.persistedQuery`, if it has one. */
+export function persistedHash({ extensions }: Params): string | undefined {
+  const persisted = extensions?.persistedQuery;
+  if (persisted == null) return undefined;
+  const { version, sha256Hash } = Object(persisted);
+  if (version === 1 && typeof sha256Hash === 'string' && /^[\da-f]{64}$/i.test(sha256Hash)) {
+    return sha256Hash.toLowerCase();
+  }
+  throw badRequest(400, 'A persisted query needs version 1 and a sha256Hash of 64 hexadecimal digits.');
+}
+
+/** The start of the hash picks one of 4,096 slots, so that a public token cannot fill Redis with queries. */
+const slotOf = (tenantId: string, sha256: string) => `tenant:${tenantId}:query:v1:${sha256.slice(0, 3)}`;
+
+/** Automatic persisted queries. A text counts only if it has its hash, wherever it came from. */
+export class PersistedQueries {
+  readonly #shared: SharedTier | undefined;
+  readonly #texts = new LRUCache<string, string>({
+    maxSize: 4 * 1024 * 1024,
+    sizeCalculation: (query) => 256 + query.length,
+  });
+
+  constructor(shared: SharedTier | undefined) {
+    this.#shared = shared;
+  }
+
+  remembered(tenantId: string, sha256: string): string | undefined {
+    return this.#texts.get(sha256 + tenantId);
+  }
+
+  /** Refuses in the words that make a client send the text. */
+  async find({ tenant, reading }: Session, sha256: string): Promise<string> {
+    const remembered = this.remembered(tenant.id, sha256);
+    if (remembered !== undefined) return remembered;
+    reading.charge(1);
+    const [query] = (await this.#shared?.read([slotOf(tenant.id, sha256)])) ?? [];
+    if (typeof query !== 'string' || hash('sha256', query) !== sha256) {
+      throw badRequest(200, 'PersistedQueryNotFound', 'PERSISTED_QUERY_NOT_FOUND');
+    }
+    this.#texts.set(sha256 + tenant.id, query);
+    return query;
+  }
+
+  async register({ tenant, reading }: Session, sha256: string, query: string): Promise<void> {
+    if (hash('sha256', query) !== sha256) {
+      throw badRequest(400, 'The sha256Hash is not that of the query.', 'PERSISTED_QUERY_MISMATCH');
+    }
+    if (query.length > maxQueryCharacters) return;
+    reading.charge(1);
+    this.#texts.set(sha256 + tenant.id, query);
+    await this.#shared?.write([{ key: slotOf(tenant.id, sha256), value: query, ttlMs: sharedTtlMs }]);
+  }
+}

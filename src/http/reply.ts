@@ -1,0 +1,103 @@
+import { hash } from 'node:crypto';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { finished, pipeline } from 'node:stream';
+import { gzipSync } from 'node:zlib';
+import { LRUCache } from 'lru-cache';
+import Negotiator from 'negotiator';
+import type { Bytes } from '../graphql/bytes.ts';
+
+/** A shorter body fits in a packet or two either way. */
+export const minCompressedBytes = 1024;
+
+/** A JSON answer. A stored one keeps its ETag and its compressed form once they have been needed. */
+export interface Answer {
+  readonly status: number;
+  readonly body: Bytes;
+  readonly headers?: Record<string, string> | undefined;
+  /** Fresh, whole and the same for everyone in the tenant, so that it may be stored and have an ETag. */
+  readonly isRepeatable: boolean;
+  etag?: string;
+  gzipped?: Bytes;
+}
+
+const acceptsGzip = new LRUCache<string, boolean>({
+  max: 32,
+  memoMethod: (header) =>
+    new Negotiator({ headers: { 'accept-encoding': header } }).encoding(['gzip', 'identity']) === 'gzip',
+});
+
+/** Any origin may call, since a bearer token is the only credential and no browser adds one by itself. */
+const corsHeaders = [
+  'access-control-allow-origin',
+  '*',
+  'access-control-expose-headers',
+  'etag, retry-after',
+];
+
+export function sendPreflight({ headers }: IncomingMessage, res: ServerResponse): void {
+  res.writeHead(204, {
+    'access-control-allow-origin': '*',
+    'access-control-allow-methods': 'GET, POST, QUERY',
+    'access-control-allow-headers':
+      headers['access-control-request-headers'] ?? 'authorization, content-type',
+    'access-control-max-age': '86400',
+    vary: 'access-control-request-headers',
+  });
+  res.end();
+}
+
+/** Returns the status that was sent. An ETag hashes an answer just proven fresh, so a 304 is as fresh as a 200. */
+export function sendAnswer(
+  req: IncomingMessage,
+  res: ServerResponse,
+  tenantId: string,
+  contentType: string,
+  answer: Answer,
+): number {
+  const headers = req.headers.origin === undefined ? [] : [...corsHeaders];
+  if (req.method === 'GET' && answer.isRepeatable) {
+    answer.etag ??= `"${hash('sha256', `${tenantId}:${answer.body}`, 'base64url').slice(0, 22)}"`;
+    headers.push('etag', `W/${answer.etag}`, 'cache-control', 'private, no-cache');
+    headers.push('vary', 'authorization, accept, accept-encoding, origin');
+    const condition = req.headers['if-none-match'];
+    if (condition === '*' || condition?.includes(answer.etag)) {
+      res.writeHead(304, headers).end();
+      return 304;
+    }
+  } else {
+    headers.push('cache-control', 'private, no-store');
+  }
+
+  let { body } = answer;
+  const encodings = req.headers['accept-encoding'];
+  if (body.length >= minCompressedBytes && encodings && acceptsGzip.memo(encodings)) {
+    answer.gzipped ??= gzipSync(Buffer.from(body, 'latin1'), { level: 3 }).toString('latin1');
+    body = answer.gzipped;
+    headers.push('content-encoding', 'gzip');
+  }
+  if (answer.headers) headers.push(...Object.entries(answer.headers).flat());
+  headers.push('content-type', contentType, 'content-length', String(body.length));
+  res.writeHead(answer.status, headers).end(body, 'latin1');
+  return answer.status;
+}
+
+/** Sends events as fast as the consumer takes them, and no faster. `onGone` is called however it ends. */
+export function sendStream(
+  res: ServerResponse,
+  { status, headers, body }: Response,
+  onGone = () => {},
+): void {
+  const kept = [...headers].filter(([name]) => name === 'content-type' || name === 'retry-after').flat();
+  // The last header keeps nginx from holding events back.
+  res.writeHead(status, [
+    ...kept,
+    ...corsHeaders,
+    'cache-control',
+    'private, no-store',
+    'x-accel-buffering',
+    'no',
+  ]);
+  finished(res, onGone);
+  // The only failure left is that the consumer has gone.
+  pipeline(body ?? [], res, () => {});
+}

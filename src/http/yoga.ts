@@ -1,0 +1,117 @@
+import type { IncomingMessage } from 'node:http';
+import { type ExecutionResult, type GraphQLSchema, Source } from 'graphql';
+import { createYoga, isAsyncIterable, type Plugin } from 'graphql-yoga';
+import type { Log } from '../domain/log.ts';
+import type { Document, Documents } from '../graphql/documents.ts';
+import type { Variables } from '../graphql/operation.ts';
+import type { Context } from '../graphql/session.ts';
+import { publicError } from './errors.ts';
+import { type PersistedQueries, persistedHash } from './persisted-queries.ts';
+
+/** What the plugins learn about one request. */
+export interface Findings {
+  document?: Document;
+  /** Repeating the request has to repeat the registration of its persisted query. */
+  registers?: boolean;
+  isRepeatable?: boolean;
+}
+
+interface YogaContext extends Context {
+  readonly findings: Findings;
+}
+
+type GatewayPlugin = Plugin<YogaContext, YogaContext>;
+
+function usePersistedQueries(persisted: PersistedQueries): GatewayPlugin {
+  return {
+    async onParams({ params, setParams, context: { session, findings } }) {
+      const sha256 = persistedHash(params);
+      if (sha256 === undefined) return;
+      if (params.query == null) {
+        setParams({ ...params, query: await persisted.find(session, sha256) });
+      } else if (typeof params.query === 'string') {
+        findings.registers = true;
+        await persisted.register(session, sha256, params.query);
+      }
+    },
+  };
+}
+
+/** Parses within the limits, and tells the fast lane which documents are valid. */
+function useDocuments(documents: Documents): GatewayPlugin {
+  return {
+    onParse({ context: { findings }, setParseFn }) {
+      setParseFn((source) => {
+        findings.document = documents.parse(source instanceof Source ? source.body : source);
+        return findings.document.ast;
+      });
+    },
+    onValidate({ context: { findings }, setResult }) {
+      if (findings.document?.isValid) setResult([]);
+      return ({ valid }) => {
+        if (findings.document) findings.document.isValid = valid;
+      };
+    },
+  };
+}
+
+function useAdmission(): GatewayPlugin {
+  const admit = ({
+    args,
+  }: {
+    args: { contextValue: YogaContext; operationName?: string; variableValues?: Variables };
+  }) => {
+    const { session, findings } = args.contextValue;
+    const operation = findings.document?.operation(args.operationName);
+    if (!operation) throw new Error('Yoga is running an operation that its document lacks.');
+    session.admit(operation, args.variableValues);
+  };
+  return { onExecute: admit, onSubscribe: admit };
+}
+
+function useExtensions(): GatewayPlugin {
+  return {
+    onExecutionResult({ result, setResult, context: { session, findings } }) {
+      if (!result || isAsyncIterable(result)) return;
+      const extensions = session.extensions();
+      if (extensions) setResult({ ...(result as ExecutionResult), extensions });
+      findings.isRepeatable =
+        session.operation?.type === 'query' && !result.errors && !extensions && !findings.registers;
+    },
+  };
+}
+
+export interface YogaOptions {
+  readonly schema: GraphQLSchema;
+  readonly documents: Documents;
+  readonly persisted: PersistedQueries;
+  readonly log: Log;
+}
+
+export type AskYoga = (req: IncomingMessage, body: Buffer, context: YogaContext) => Promise<Response>;
+
+/** Yoga answers whatever the fast lane does not. The front has already done access, CORS and the body limit. */
+export function yogaLane({ schema, documents, persisted, log }: YogaOptions): AskYoga {
+  const yoga = createYoga<YogaContext>({
+    schema,
+    plugins: [usePersistedQueries(persisted), useDocuments(documents), useAdmission(), useExtensions()],
+    maskedErrors: { maskError: (error) => publicError(error, log) },
+    parserAndValidationCache: false,
+    maxRequestBodySize: false,
+    cors: false,
+    graphiql: false,
+    landingPage: false,
+    multipart: false,
+    requestId: false,
+    logging: false,
+  });
+  return async ({ method, url, headers }, body, context) => {
+    // Yoga takes any URL that ends in /health for its own health check, even within a query string.
+    const request = new yoga.fetchAPI.Request(`http://shelfgate${url}${url?.includes('?') ? '&' : ''}`, {
+      method,
+      headers: { accept: headers.accept ?? '*/*', 'content-type': headers['content-type'] ?? '' },
+      body: body.length > 0 ? body.toString() : undefined,
+    });
+    return yoga.handleRequest(request, { ...context, waitUntil: () => {} });
+  };
+}
