@@ -111,15 +111,15 @@ export class ChangeLog {
   }
 
   #replaceTenants({ tenants, mappings }: Directory): void {
-    const sources = new Map<number, Source>();
-    for (const [id, mapping] of Object.entries(mappings)) {
-      if (mapping) sources.set(Number(id), attachedSource(Number(id), mapping));
-    }
+    const sourceOf = ({ source, digits }: Directory['tenants'][number]): Source => {
+      const mapping = mappings[source];
+      return mapping ? attachedSource(source, mapping, digits) : builtInSource;
+    };
     this.#tenants = new Map(
       tenants.map((record) => {
         const old = this.#tenants.get(record.id);
         const isSame = old && isDeepStrictEqual({ ...old, source: old.source.id }, record);
-        return [record.id, isSame ? old : { ...record, source: sources.get(record.source) ?? builtInSource }];
+        return [record.id, isSame ? old : { ...record, source: sourceOf(record) }];
       }),
     );
   }
