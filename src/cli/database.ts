@@ -12,10 +12,14 @@ export async function withDatabase<Result>(
     import('../postgres/migrate.ts'),
   ]);
   const { databaseUrl } = settingsFromEnvironment(process.env);
-  if (!databaseUrl) throw new Error('DATABASE_URL is not set.');
-  const target = { url: databaseUrl, embedded: false };
-  return withCommandClient(target, async (client) => {
-    if (mustBeMigrated) await assertMigrated(client);
-    return work(client, target);
-  });
+  const hold = databaseUrl ? undefined : await (await import('../app/embedded.ts')).holdEmbedded();
+  const target = hold?.target ?? { url: databaseUrl ?? '', embedded: false };
+  try {
+    return await withCommandClient(target, async (client) => {
+      if (mustBeMigrated) await assertMigrated(client);
+      return work(client, target);
+    });
+  } finally {
+    await hold?.release();
+  }
 }

@@ -11,8 +11,9 @@ function parseLifetime(text: string): number {
 
 async function printToken(options: { tenant: string; scope: string; expires: number }): Promise<void> {
   const { settingsFromEnvironment } = await import('../app/settings.ts');
+  const { withEmbeddedSecret } = await import('../app/embedded-directory.ts');
   const { mintToken } = await import('../auth/tokens.ts');
-  const { jwtSecret } = settingsFromEnvironment(process.env);
+  const { jwtSecret } = withEmbeddedSecret(settingsFromEnvironment(process.env));
   if (!jwtSecret) throw new Error('Set JWT_SECRET to the secret that the gateway checks tokens with.');
   console.log(await mintToken(jwtSecret, { ...options, expiresInSeconds: options.expires }));
 }

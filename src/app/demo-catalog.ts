@@ -1,0 +1,162 @@
+import { hash } from 'node:crypto';
+import type { SeedRow } from '../postgres/embedded-seed.ts';
+
+// Each entry is "English|Arabic", and an item also has a typical price in dollars. The Arabic phrases
+// take no gender, so any of them can follow any item.
+const departments = [
+  {
+    category: 'Kitchen',
+    items: [
+      'Frying Pan|مقلاة|34',
+      'Teapot|إبريق شاي|28',
+      'Saucepan|قدر|42',
+      'Coffee Pot|دلة قهوة|38',
+      'Roasting Tray|صينية فرن|26',
+      'Kettle|غلاية|45',
+    ],
+    materials: ['Copper|من النحاس', 'Cast Iron|من الحديد الزهر', 'Stainless Steel|من الفولاذ'],
+    care: 'Heats evenly and is easy to clean.|توزيع متساوٍ للحرارة وسهولة في التنظيف.',
+  },
+  {
+    category: 'Tableware',
+    items: [
+      'Mug|كوب|11',
+      'Dinner Plate|طبق عشاء|14',
+      'Salad Bowl|وعاء سلطة|22',
+      'Espresso Cup|فنجان إسبريسو|8',
+      'Jug|إبريق ماء|24',
+      'Sugar Bowl|سكرية|12',
+    ],
+    materials: ['Porcelain|من البورسلين', 'Stoneware|من الخزف', 'Glass|من الزجاج'],
+    care: 'Safe in the dishwasher.|للغسل في غسالة الأطباق بأمان.',
+  },
+  {
+    category: 'Furniture',
+    items: [
+      'Dining Chair|كرسي طعام|140',
+      'Coffee Table|طاولة قهوة|260',
+      'Bookcase|خزانة كتب|320',
+      'Desk|مكتب|410',
+      'Bench|مقعد|180',
+      'Wardrobe|خزانة ملابس|780',
+    ],
+    materials: ['Oak|من خشب البلوط', 'Walnut|من خشب الجوز', 'Pine|من خشب الصنوبر'],
+    care: 'Quick to assemble, with a five-year warranty.|تركيب سريع وضمان لخمس سنوات.',
+  },
+  {
+    category: 'Lighting',
+    items: [
+      'Desk Lamp|مصباح مكتب|49',
+      'Floor Lamp|مصباح أرضي|120',
+      'Lantern|فانوس|32',
+      'Chandelier|ثريا|290',
+      'Wall Lamp|مصباح جداري|58',
+      'Candlestick|شمعدان|19',
+    ],
+    materials: ['Brass|من النحاس الأصفر', 'Bamboo|من الخيزران', 'Aluminium|من الألومنيوم'],
+    care: 'Gives a warm, even light.|إضاءة دافئة ومتجانسة.',
+  },
+  {
+    category: 'Textiles',
+    items: [
+      'Blanket|بطانية|64',
+      'Cushion|وسادة|24',
+      'Rug|سجادة|170',
+      'Curtain|ستارة|56',
+      'Tablecloth|مفرش طاولة|36',
+      'Bedspread|غطاء سرير|95',
+    ],
+    materials: ['Cotton|من القطن', 'Linen|من الكتان', 'Wool|من الصوف'],
+    care: 'Wash cold and dry flat.|للغسل بماء بارد والتجفيف على سطح مستوٍ.',
+  },
+  {
+    category: 'Bags',
+    items: [
+      'Backpack|حقيبة ظهر|78',
+      'Wallet|محفظة|29',
+      'Travel Bag|حقيبة سفر|130',
+      'Laptop Sleeve|حافظة حاسوب|39',
+      'Tote|حقيبة تسوق|34',
+      'Pencil Case|مقلمة|13',
+    ],
+    materials: ['Leather|من الجلد', 'Canvas|من القماش', 'Nylon|من النايلون'],
+    care: 'Double-stitched for daily use.|خياطة مزدوجة للاستخدام اليومي.',
+  },
+  {
+    category: 'Clothing',
+    items: [
+      'Shirt|قميص|44',
+      'Scarf|وشاح|27',
+      'Jacket|سترة|115',
+      'Dress|فستان|89',
+      'Trousers|بنطال|62',
+      'Robe|رداء|70',
+    ],
+    materials: ['Cotton|من القطن', 'Linen|من الكتان', 'Silk|من الحرير'],
+    care: 'A relaxed fit for every season.|قصّة مريحة لكل الفصول.',
+  },
+  {
+    category: 'Garden',
+    items: [
+      'Planter|أصيص|21',
+      'Vase|مزهرية|31',
+      'Bird Bath|حوض طيور|66',
+      'Fountain|نافورة|210',
+      'Garden Stool|مقعد حديقة|74',
+      'Herb Pot|أصيص أعشاب|9',
+    ],
+    materials: ['Terracotta|من الفخار', 'Stone|من الحجر', 'Concrete|من الخرسانة'],
+    care: 'Stands up to sun and rain.|مقاومة عالية للشمس والمطر.',
+  },
+];
+const ranges = ['Petra|بترا', 'Siwa|سيوة', 'Atlas|أطلس', 'Marina|مارينا'];
+const colours = ['Black|الأسود', 'White|الأبيض', 'Blue|الأزرق', 'Green|الأخضر', 'Red|الأحمر', 'Grey|الرمادي'];
+
+function bilingual(entry: string) {
+  const [en = '', ar = '', dollars] = entry.split('|');
+  return { en, ar, dollars: Number(dollars) };
+}
+
+/** A number below `bound` that depends on the text alone, so that every demo has the same catalog. */
+function draw(text: string, bound: number): number {
+  return hash('sha256', text, 'buffer').readUInt32BE() % bound;
+}
+
+function* variants() {
+  for (const { category, items, materials, care } of departments) {
+    for (const item of items.map(bilingual)) {
+      for (const material of materials.map(bilingual)) {
+        for (const range of ranges.map(bilingual)) {
+          for (const colour of colours.map(bilingual)) {
+            const model = `${range.en} ${material.en} ${item.en}`;
+            const name = `${model}, ${colour.en}`;
+            const advice = bilingual(care);
+            yield {
+              name,
+              names: { ar: `${item.ar} ${range.ar} ${material.ar} باللون ${colour.ar}` },
+              description: `${colour.en} ${`${material.en} ${item.en}`.toLowerCase()} from the ${range.en} range. ${advice.en}`,
+              descriptions: { ar: `${item.ar} ${material.ar} من مجموعة ${range.ar}. ${advice.ar}` },
+              slug: name.toLowerCase().replaceAll(/\W+/g, '-'),
+              category,
+              price_minor: Math.ceil((item.dollars * (70 + draw(model, 80))) / 100) * 100 - 1,
+            };
+          }
+        }
+      }
+    }
+  }
+}
+
+/** A home store's catalog, with the keys SKU-0001 and up. Every fortieth product is unpriced. */
+export function demoProducts(): SeedRow[] {
+  return [...variants()]
+    .map((variant) => ({ variant, place: draw(variant.name, 2 ** 32) }))
+    .sort((a, b) => a.place - b.place)
+    .map(({ variant }, index, all) => ({
+      ...variant,
+      key: `SKU-${String(index + 1).padStart(4, '0')}`,
+      price_minor: index % 40 === 39 ? null : variant.price_minor,
+      in_stock: index % 7 !== 6,
+      created_at: new Date(Date.now() - (all.length - index) * 3_600_000),
+    }));
+}
