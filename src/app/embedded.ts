@@ -6,20 +6,12 @@ import { extname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { tryLock } from 'fs-native-extensions';
-import type { Target } from '../postgres/connections.ts';
+import type { DatabaseHold } from './database.ts';
 import { type EmbeddedAddress, embeddedAddress, ensurePrivateDirectory } from './embedded-address.ts';
 import { embeddedDirectory } from './embedded-directory.ts';
 
 const hostProgram = fileURLToPath(new URL(`embedded-host${extname(import.meta.url)}`, import.meta.url));
 const patienceMs = 120_000;
-
-export interface EmbeddedHold {
-  readonly target: Target;
-  /** Resolves when the hold has ended. Before `release`, that means the database's process has died. */
-  readonly ended: Promise<void>;
-  /** For the last holder, resolves only when the database is closed and its files are at rest. */
-  release(): Promise<void>;
-}
 
 /** Undefined if nobody listens yet, or if the host was already closing. */
 function tryHold({ holdSocket }: EmbeddedAddress): Promise<Socket | undefined> {
@@ -53,7 +45,7 @@ async function startHost(directory: string, lockFile: number, address: EmbeddedA
   }
 }
 
-async function attemptHold(directory: string): Promise<EmbeddedHold | undefined> {
+async function attemptHold(directory: string): Promise<DatabaseHold | undefined> {
   const lockFile = openSync(join(directory, 'database.lock'), 'a', 0o600);
   try {
     const address = embeddedAddress(lockFile);
@@ -80,7 +72,7 @@ async function attemptHold(directory: string): Promise<EmbeddedHold | undefined>
  * Keeps the embedded database open. It runs in a process of its own, which the first holder starts and
  * which ends with the last, so a server and any number of commands can come and go in any order.
  */
-export async function holdEmbedded(): Promise<EmbeddedHold> {
+export async function holdEmbedded(): Promise<DatabaseHold> {
   if (process.platform === 'win32') {
     throw new Error('The embedded database needs Unix sockets: use WSL, or set DATABASE_URL.');
   }

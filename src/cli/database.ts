@@ -6,20 +6,10 @@ export async function withDatabase<Result>(
   work: (client: CommandClient, target: Target) => Promise<Result>,
   { mustBeMigrated = true } = {},
 ): Promise<Result> {
-  const [{ settingsFromEnvironment }, { withCommandClient }, { assertMigrated }] = await Promise.all([
-    import('../app/settings.ts'),
-    import('../postgres/command-client.ts'),
-    import('../postgres/migrate.ts'),
-  ]);
-  const { databaseUrl } = settingsFromEnvironment(process.env);
-  const hold = databaseUrl ? undefined : await (await import('../app/embedded.ts')).holdEmbedded();
-  const target = hold?.target ?? { url: databaseUrl ?? '', embedded: false };
-  try {
-    return await withCommandClient(target, async (client) => {
-      if (mustBeMigrated) await assertMigrated(client);
-      return work(client, target);
-    });
-  } finally {
-    await hold?.release();
-  }
+  const { settingsFromEnvironment } = await import('../app/settings.ts');
+  const { holdDatabase, holdMigratedDatabase } = await import('../app/database.ts');
+  const { withCommandClient } = await import('../postgres/command-client.ts');
+  const hold = mustBeMigrated ? holdMigratedDatabase : holdDatabase;
+  const { target, release } = await hold(settingsFromEnvironment(process.env));
+  return withCommandClient(target, (client) => work(client, target)).finally(release);
 }

@@ -1,7 +1,9 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { reportFailure } from './failure.ts';
+import { addFileCommands } from './files.ts';
 import { addMigrateCommand } from './migrate.ts';
+import { addServeCommand } from './serve.ts';
 import { addTenantCommands } from './tenants.ts';
 import { addTokenCommand } from './token.ts';
 
@@ -9,8 +11,15 @@ const { version, description } = createRequire(import.meta.url)('../../package.j
 
 // Each command imports what it works with inside its action, so that none pays for another's modules.
 const program = new Command('shelfgate').description(description).version(version);
+addServeCommand(program);
 addMigrateCommand(program);
 addTenantCommands(program);
 addTokenCommand(program);
+addFileCommands(program);
+
+// A reader such as `head` may stop reading, and that is no failure worth a stack trace.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') reportFailure(error);
+});
 
 await program.parseAsync().catch(reportFailure);

@@ -1,0 +1,89 @@
+import cluster, { type Worker } from 'node:cluster';
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Log } from '../domain/log.ts';
+import type { Launch, Running } from './instance.ts';
+
+const launchVariable = 'SHELFGATE_WORKER';
+const retryPauseMs = 1000;
+
+type Report = { shelfgate: Running['origins'] } | { shelfgate: null; failure: string };
+
+/** Set only in a worker of ours. A process manager may run `serve` in a cluster of its own. */
+export function workerLaunch(environment: NodeJS.ProcessEnv): Launch | undefined {
+  const launch = environment[launchVariable];
+  return cluster.isWorker && launch ? JSON.parse(launch) : undefined;
+}
+
+/** A worker's whole life. It leaves it to the first process to print why a start failed, once for all. */
+export async function work(start: () => Promise<Running>, stopRequested: Promise<unknown>): Promise<void> {
+  const report = (message: Report) => new Promise((resolve) => process.send?.(message, resolve));
+  const running = await start().catch(async (error: Error) => {
+    await report({ shelfgate: null, failure: error.message });
+    process.exit(1);
+  });
+  await report({ shelfgate: running.origins });
+  await stopRequested;
+  await running.stop();
+  process.exit();
+}
+
+/** Starts workers that share the port, and replaces any that dies. */
+export async function startWorkers(count: number, launch: Launch, log: Log): Promise<Running> {
+  const alive = new Set<Worker>();
+  let isStopping = false;
+
+  const fork = (index: number) =>
+    new Promise<Running['origins']>((resolve, reject) => {
+      const worker = cluster.fork({ [launchVariable]: JSON.stringify({ ...launch, worker: index }) });
+      let hasStarted = false;
+      alive.add(worker);
+      // Writing to a worker that has just died fails, and its exit is handled below.
+      worker.on('error', () => {});
+      worker.on('message', (report: Report) => {
+        if (report.shelfgate === null) reject(new Error(report.failure));
+        if (!report.shelfgate) return;
+        hasStarted = true;
+        resolve(report.shelfgate);
+      });
+      worker.process.once('close', (code, signal) => {
+        alive.delete(worker);
+        reject(new Error(`A worker ended with ${signal ?? code} as it started.`));
+        if (isStopping && code) process.exitCode = 1;
+        if (isStopping || !hasStarted) return;
+        log.error({ worker: index, code, signal }, 'A worker ended and is being replaced');
+        replace(index);
+      });
+    }).then((origins) => {
+      log.info({ worker: index }, 'A worker is serving');
+      return origins;
+    });
+
+  async function replace(index: number): Promise<void> {
+    while (!isStopping) {
+      try {
+        await fork(index);
+        return;
+      } catch (err) {
+        if (!isStopping) log.error({ err, worker: index }, 'A worker could not be replaced yet');
+        await sleep(retryPauseMs, undefined, { ref: false });
+      }
+    }
+  }
+
+  async function stop(): Promise<void> {
+    isStopping = true;
+    const exits = [...alive].map((worker) => once(worker.process, 'close'));
+    for (const worker of alive) worker.process.kill('SIGTERM');
+    await Promise.allSettled(exits);
+  }
+
+  try {
+    const first = fork(0);
+    await Promise.all([first, ...Array.from({ length: count - 1 }, (_, index) => fork(index + 1))]);
+    return { origins: await first, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
