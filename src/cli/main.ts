@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { addAttachCommands } from './attach.ts';
 import { reportFailure } from './failure.ts';
 import { addFileCommands } from './files.ts';
 import { addMigrateCommand } from './migrate.ts';
@@ -15,6 +16,7 @@ addServeCommand(program);
 addMigrateCommand(program);
 addTenantCommands(program);
 addTokenCommand(program);
+addAttachCommands(program);
 addFileCommands(program);
 
 // A reader such as `head` may stop reading, and that is no failure worth a stack trace.

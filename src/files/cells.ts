@@ -1,0 +1,67 @@
+import { isStorable } from '../domain/keys.ts';
+import type { Invalid } from './file-error.ts';
+
+// Text in a cell, both ways: reading what `writeText` or `writeKey` wrote gives the same text.
+// A spreadsheet drops quotes and keeps apostrophes, so the two escapes start with an apostrophe:
+//   '=SUM(A1)    text that would be taken for a formula
+//   '" a\tb "    a JSON string, for text that reading would otherwise trim, tidy or refuse
+
+const formula = /^'*[=+@＝＋－＠-]/;
+const garbled = /[\u0080-\u009f\ufffd]/;
+const decomposed = /[\u0300-\u036f]|[\u1100-\u11ff]|\u3099|\u309a/;
+
+function exactText(cell: string): string | undefined {
+  if (!cell.startsWith(`'"`)) return undefined;
+  try {
+    const text: string = JSON.parse(cell.slice(1));
+    return isStorable(text) ? text : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function plainText(cell: string): string | null | Invalid {
+  if (cell === '') return null;
+  if (cell.includes('\0')) return { problem: 'holds a NUL character' };
+  if (garbled.test(cell)) return { problem: 'is garbled: check --encoding, or correct the file' };
+  if (cell.startsWith("'") && formula.test(cell)) return cell.slice(1);
+  // How other programs keep a spreadsheet from turning 007 into 7.
+  return /^="([^"]+)"$/.exec(cell)?.[1] ?? cell;
+}
+
+/** Null for a blank cell. Accents that macOS stores apart are joined, so that equal labels are equal. */
+export function readText(padded: string): string | null | Invalid {
+  const cell = padded.trim();
+  return exactText(cell) ?? plainText(decomposed.test(cell) ? cell.normalize() : cell);
+}
+
+export function readKey(padded: string): string | Invalid {
+  const cell = padded.trim();
+  if (/^\d([.,]\d+)?E\+\d\d$/.test(cell)) {
+    return { problem: 'is a long number that a spreadsheet rounded: format the column as text' };
+  }
+  if (/^(grand |sub)?totals?:?$/i.test(cell)) return { problem: 'starts a row of totals, not a product' };
+  return (exactText(cell) ?? plainText(cell)) || { problem: 'is no key: every row needs one' };
+}
+
+function write(text: string, read: (cell: string) => unknown): string {
+  const cell = formula.test(text) ? `'${text}` : text;
+  return read(cell) === text ? cell : `'${JSON.stringify(text)}`;
+}
+
+export function writeText(text: string | null | undefined): string {
+  return text == null ? '' : write(text, readText);
+}
+
+export function writeKey(key: string): string {
+  return write(key, readKey);
+}
+
+/** Blank is unknown. Excel translates TRUE and FALSE when it saves. */
+export function readBoolean(padded: string): boolean | null | Invalid {
+  const cell = padded.trim();
+  if (cell === '') return null;
+  if (/^(true|t|yes|y|1|in[ _]?stock|wahr|vrai|vero|verdadero|verdadeiro|waar)$/i.test(cell)) return true;
+  if (/^(false|f|no|n|0|out[ _]?of[ _]?stock|falsch|faux|falso|onwaar)$/i.test(cell)) return false;
+  return { problem: 'is not true or false' };
+}
