@@ -1,0 +1,169 @@
+import fc from 'fast-check';
+import { describe, expect, test, vi } from 'vitest';
+import { CompiledLane } from '../../src/http/compiled-lane.ts';
+import { hasServers } from '../support/servers.ts';
+import { createShop, someProducts } from '../support/shop.ts';
+
+const one = fc.constantFrom;
+const directive = fc.oneof(
+  { weight: 12, arbitrary: fc.constant('') },
+  one('@include(if: $flag)', '@skip(if: $flag)', '@skip(if: true)', '@include(if: true)'),
+);
+const alias = fc.oneof(
+  { weight: 8, arbitrary: fc.constant('') },
+  one('a', 'rendition', 'given', 'constructor', 'toJSON', 'then'),
+);
+
+/** A selection set on `type` from these fields, with aliases, directives and inline fragments. */
+function selectionOn(type, fields) {
+  const field = fc
+    .tuple(alias, fc.oneof(...fields), directive)
+    .map(([name, [head, below = ''], condition]) => `${name && `${name}:`} ${head} ${condition} ${below}`);
+  const fragment = fc
+    .tuple(field, directive)
+    .map(([inner, condition]) => `... on ${type} ${condition} { ${inner} }`);
+  return fc
+    .array(fc.oneof({ weight: 5, arbitrary: field }, fragment), { minLength: 1, maxLength: 4 })
+    .map((parts) => `{ ${parts.join(' ')} }`);
+}
+const leaves = (...names) => names.map((name) => fc.constant([name]));
+const branch = (heads, below) => fc.tuple(one(...heads), below);
+
+const money = selectionOn('Money', leaves('amount', 'currencyCode', '__typename'));
+const product = fc.oneof(
+  {
+    weight: 4,
+    arbitrary: selectionOn('Product', [
+      ...leaves(
+        'id',
+        'key',
+        'slug',
+        'inStock',
+        'views',
+        '__typename',
+        'n: name(locale: $locale)',
+        'name',
+        'description(locale: "ar")',
+      ),
+      branch(['price'], money),
+    ]),
+  },
+  fc.constant('{ ...Card }'),
+);
+const connection = selectionOn('ProductConnection', [
+  ...leaves('totalCount'),
+  branch(['nodes'], product),
+  branch(['edges'], selectionOn('ProductEdge', [...leaves('cursor'), branch(['node'], product)])),
+  branch(['pageInfo'], fc.constant('{ hasNextPage endCursor }')),
+  branch(['facets'], one('{ categories { category count } }', '{ lowest { amount } }')),
+]);
+const root = selectionOn('Query', [
+  ...leaves('__typename'),
+  branch(['product(key: $key)'], product),
+  branch(['productsByKey(keys: $keys)'], product),
+  branch(['products(first: $first, sort: $sort, filter: $filter)'], connection),
+  branch(
+    ['node(id: "UHJvZHVjdDphY21lOnAx")'],
+    product.map((fields) => `{ id ... on Product ${fields} }`),
+  ),
+]);
+
+const definitions = {
+  key: 'String = "p2"',
+  keys: '[String!]!',
+  flag: 'Boolean = true',
+  locale: 'String',
+  first: 'Int',
+  sort: 'ProductSort',
+  filter: 'ProductFilter',
+};
+const document = root.map((fields) => {
+  const text = fields.includes('...Card')
+    ? `${fields} fragment Card on Product { key t: name(locale: $locale) }`
+    : fields;
+  const used = Object.keys(definitions).filter((name) => new RegExp(`\\$${name}\\b`).test(text));
+  return `query ${used.length > 0 ? `(${used.map((name) => `$${name}: ${definitions[name]}`)})` : ''} ${text}`;
+});
+
+const mostly = (good, bad) => fc.oneof({ weight: 12, arbitrary: one(...good) }, one(...bad));
+const variables = fc.record({
+  key: mostly(['p1', 'p3', 'nope', '', undefined], [null, 7, 'k'.repeat(201)]),
+  keys: mostly([['p1', 'nope', 'p1'], ['p4', 'p2'], [], 'p3'], [undefined, [null], [['p1']], { length: 1 }]),
+  flag: mostly([true, false, undefined], [null, 'true', 1]),
+  locale: mostly(['ar-EG', 'fr', null, undefined], ['?', 5]),
+  first: mostly([0, 2, 250, null, undefined], [-1, 251, 1.5, '2', 2 ** 31]),
+  sort: mostly(['PRICE_DESC', 'NAME', null, undefined], ['toString', 'name', 0]),
+  filter: mostly(
+    [undefined, null, {}, { minPrice: '2' }, { categories: 'c1' }],
+    [{ minPrice: 2 }, { nope: 1 }, [], 'x', { constructor: 1 }],
+  ),
+});
+
+describe.skipIf(!hasServers)('the fast lane', () => {
+  test('answers byte for byte as Yoga does', async () => {
+    const products = someProducts(4, (n) => ({
+      name: n === 3 ? null : `"Tea" \\ ${n} é😀\u2028`,
+      names: n % 2 ? { ar: `شاي ${n}` } : {},
+      price_minor: n === 4 ? null : n * 105,
+      category: `ç${n % 2}`,
+    }));
+    const fast = await createShop({ products });
+    const plain = await fast.addGateway();
+    vi.spyOn(plain.parts.stored, 'keyOf').mockReturnValue(undefined);
+    const run = CompiledLane.prototype.run;
+    vi.spyOn(CompiledLane.prototype, 'run').mockImplementation(function (session, ...rest) {
+      return session.caches === plain.parts.caches ? undefined : run.call(this, session, ...rest);
+    });
+    const seen = ({ status, text, headers }) => ({
+      status,
+      text,
+      type: headers.get('content-type'),
+      etag: headers.get('etag'),
+    });
+
+    const transport = fc.record({
+      method: one('GET', 'POST'),
+      headers: fc.record({ accept: one('*/*', 'application/graphql-response+json, application/json;q=0.9') }),
+    });
+    await fc.assert(
+      fc.asyncProperty(
+        document,
+        fc.array(variables, { minLength: 3, maxLength: 3 }),
+        transport,
+        async (query, sets, init) => {
+          // Enough runs to have it compiled, each unlike the others so that none is answered from storage.
+          for (let warm = 0; warm < 4; warm++) await fast.query(query, { warm }, init);
+          for (const values of sets) {
+            const expected = seen(await plain.query(query, values, init));
+            for (let round = 0; round < 3; round++)
+              expect(seen(await fast.query(query, values, init))).toEqual(expected);
+          }
+        },
+      ),
+      { seed: Number(process.env.SEED ?? 20_270_104), numRuns: Number(process.env.RUNS ?? 120) },
+    );
+
+    const requests = ({ parts }, lane) => parts.traffic.byLane[lane].requests;
+    expect(requests(plain, 'stored') + requests(plain, 'compiled')).toBe(0);
+    expect(requests(fast, 'compiled')).toBeGreaterThan(200);
+    expect(requests(fast, 'stored')).toBeGreaterThan(200);
+  }, 600_000);
+
+  test('a product shown in another locale, or with its view count, is rendered anew', async () => {
+    const shop = await createShop({
+      products: [{ key: 'a', name: 'Tea', names: { ar: 'شاي' } }],
+      settings: { viewsTtlSeconds: 0.001 },
+    });
+    const document =
+      'query($locale: String) { named: product(key: "a") { name(locale: $locale) } counted: product(key: "a") { views } }';
+    for (let round = 1; round <= 8; round++) {
+      await shop.sql(
+        "insert into shelfgate.view_counts values ('acme', 'a', $1) on conflict (tenant_id, key) do update set views = $1",
+        [round],
+      );
+      const { data } = await shop.query(document, { locale: round % 2 ? 'ar' : 'en' });
+      expect(data).toEqual({ named: { name: round % 2 ? 'شاي' : 'Tea' }, counted: { views: round } });
+    }
+    expect(shop.parts.traffic.byLane.compiled.requests).toBeGreaterThan(2);
+  });
+});
