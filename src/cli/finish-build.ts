@@ -1,0 +1,17 @@
+// What `npm run build` does after compiling. It is not shipped: the renderer is a development dependency.
+import { chmodSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { renderGraphiQL } from '@graphql-yoga/render-graphiql';
+import { optionsMarker, pageFile } from '../http/graphiql.ts';
+
+chmodSync(new URL('../../dist/cli/bin.js', import.meta.url), 0o755);
+
+const renderer = import.meta.resolve('@graphql-yoga/render-graphiql');
+const licence = readFileSync(new URL('../LICENSE', renderer), 'utf8');
+// The renderer reads these two for the page's head, and writes the whole object into its script as JSON.
+const options = { title: 'Shelfgate', favicon: 'data:,', toJSON: () => optionsMarker };
+
+// `npx shelfgate` may build again while a server runs, which must never read half a page.
+const draft = `${fileURLToPath(pageFile)}.${process.pid}`;
+writeFileSync(draft, `${renderGraphiQL(options)}<!-- @graphql-yoga/render-graphiql: ${licence} -->\n`);
+renameSync(draft, pageFile);
