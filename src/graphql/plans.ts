@@ -1,8 +1,10 @@
+import type { DocumentNode } from 'graphql';
 import type { CompiledQuery } from 'graphql-jit';
 import { LRUCache } from 'lru-cache';
 import { type Bytes, toJsonBytes } from './bytes.ts';
+import { Conditions } from './conditions.ts';
 import type { Document } from './documents.ts';
-import type { Operation } from './operation.ts';
+import type { Operation, Variables } from './operation.ts';
 import { compile, spliceRenditions, withPlaceholders } from './rendering.ts';
 import type { Renditions } from './renditions.ts';
 
@@ -12,42 +14,66 @@ export interface Plan {
   readonly serialize: (result: object) => Bytes;
 }
 
+interface Candidate {
+  /** Begins the keys of its plans. */
+  readonly name: string;
+  readonly conditions: Conditions;
+  /** Requests that have found no plan since it was last compiled. */
+  misses: number;
+}
+
 /** Compiling costs several runs in Yoga, so an operation has to show first that it comes back. */
-const runsBeforeCompiling = 3;
+const missesBeforeCompiling = 3;
 const maxFields = 1000;
 const maxBytes = 16 * 1024 * 1024;
 
+const fieldsOf = ({ ruler, node }: Operation) => ruler.sizeOf(node.selectionSet).fields;
+
 export class Plans {
   readonly #renditions: Renditions;
-  readonly #runs = new WeakMap<Operation, number>();
-  readonly #plans = new LRUCache<Operation, Plan>({ maxSize: maxBytes });
+  /** Null for an operation that is always left to Yoga. */
+  readonly #candidates = new WeakMap<Operation, Candidate | null>();
+  readonly #plans = new LRUCache<string, Plan>({ maxSize: maxBytes });
+  #considered = 0;
 
   constructor(renditions: Renditions) {
     this.#renditions = renditions;
   }
 
-  /** Undefined for an operation that is left to Yoga, for now or for good. The document must be valid. */
-  planOf(document: Document, operation: Operation): Plan | undefined {
-    const known = this.#plans.get(operation);
-    if (known) return known;
-    const runs = this.#runs.get(operation) ?? 0;
-    this.#runs.set(operation, runs + 1);
-    if (runs < runsBeforeCompiling - 1) return undefined;
+  /** Undefined if the request is left to Yoga. The document must be valid. */
+  planOf(document: Document, operation: Operation, variables: Variables): Plan | undefined {
+    if (!this.#candidates.has(operation))
+      this.#candidates.set(operation, this.#consider(document, operation));
+    const candidate = this.#candidates.get(operation);
+    const setting = candidate?.conditions.settingOf(variables);
+    if (!candidate || setting === undefined) return undefined;
+    const known = this.#plans.get(candidate.name + setting);
+    if (known || ++candidate.misses < missesBeforeCompiling) return known;
 
-    const { fields } = operation.ruler.sizeOf(operation.node.selectionSet);
-    const plan = fields <= maxFields ? this.#compile(document, operation) : undefined;
-    this.#runs.set(operation, plan ? 0 : -Infinity);
-    // The operation keeps its document alive, so that is counted too.
-    if (plan) this.#plans.set(operation, plan, { size: document.bytes + 16_384 + 2048 * fields });
+    candidate.misses = 0;
+    const plan = this.#compile(candidate.conditions.settle(setting), operation);
+    if (!plan) this.#candidates.set(operation, null);
+    // A plan keeps its document alive, so that is counted too.
+    this.#plans.set(candidate.name + setting, plan, {
+      size: document.bytes + 16_384 + 2048 * fieldsOf(operation),
+    });
     return plan;
   }
 
-  #compile({ ast, source }: Document, operation: Operation): Plan | undefined {
+  #consider({ ast, source }: Document, operation: Operation): Candidate | null {
     const { type, explains, introspects, node } = operation;
-    // Generated code would take an alias or a variable of that name for an object's prototype.
-    if (type === 'subscription' || explains || introspects || source.includes('__proto__')) return undefined;
-    const rewritten = type === 'query' ? withPlaceholders(ast, operation, this.#renditions) : undefined;
-    const compiled = compile(rewritten ?? ast, node.name?.value);
-    return compiled && { run: compiled.query, serialize: rewritten ? spliceRenditions : toJsonBytes };
+    if (type === 'subscription' || explains || introspects || fieldsOf(operation) > maxFields) return null;
+    // Generated code would take an alias or a variable of this name for an object's prototype.
+    if (source.includes('__proto__')) return null;
+    return { name: `${this.#considered++} `, conditions: new Conditions(ast, node), misses: 0 };
+  }
+
+  #compile(ast: DocumentNode, operation: Operation): Plan | undefined {
+    const isQuery = operation.type === 'query';
+    const compiled = compile(
+      isQuery ? withPlaceholders(ast, operation, this.#renditions) : ast,
+      operation.node.name?.value,
+    );
+    return compiled && { run: compiled.query, serialize: isQuery ? spliceRenditions : toJsonBytes };
   }
 }

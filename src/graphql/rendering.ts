@@ -42,9 +42,6 @@ const laneSchema = executableSchema(
   },
 );
 
-/** Types under which there is no product field. */
-const productParts = ['Product', 'Node', 'Money'];
-
 /** Undefined if graphql-jit cannot compile it. */
 export function compile(document: DocumentNode, operationName?: string): CompiledQuery | undefined {
   const compiled = compileQuery(laneSchema, document, operationName, { disablingCapturingStackErrors: true });
@@ -58,15 +55,15 @@ const selecting = (...selections: SelectionSetNode['selections']) =>
 interface Selection {
   readonly id: number;
   readonly query: CompiledQuery | undefined;
-  /** The view that was last looked up, since a request's products all have the same one. */
-  last?: { readonly requestId: number; readonly kept: WeakMap<Product, Rendition> };
+  /** The last request's view, since a request's products all have the same one. */
+  last?: { readonly requestId: number; readonly view: string };
 }
 
 let selections = 0;
 
 /** Renders the products of one query. */
 class Renderer {
-  /** The variables that the products' selections use. */
+  /** The variables that are used below the root fields, and so may shape a product. */
   readonly variables = new Set<VariableDefinitionNode>();
   readonly #document: DocumentNode;
   readonly #renditions: Renditions;
@@ -84,12 +81,9 @@ class Renderer {
     const variables = info.variableValues as unknown as Record<string, unknown>;
     const selection = this.#selections.get(info.fieldNodes) ?? this.#compile(info.fieldNodes);
     if (selection.last?.requestId !== session.id) {
-      selection.last = {
-        requestId: session.id,
-        kept: this.#renditions.of(this.#view(selection, session, variables)),
-      };
+      selection.last = { requestId: session.id, view: this.#view(selection, session, variables) };
     }
-    const { kept } = selection.last;
+    const kept = this.#renditions.of(selection.last.view);
     const known = kept.get(product);
     if (known) return known;
 
@@ -135,30 +129,23 @@ class Renderer {
   }
 }
 
-/**
- * The document with placeholders. Undefined if a directive stands above a product: which selections are
- * merged there is then not known until the query runs.
- */
+/** The document must have no conditions left. */
 export function withPlaceholders(
   document: DocumentNode,
   operation: Operation,
   renditions: Renditions,
-): DocumentNode | undefined {
+): DocumentNode {
   const renderer = new Renderer(document, renditions);
   const types = new TypeInfo(laneSchema);
-  const isInProduct = () => productParts.includes(types.getParentType()?.name ?? '');
-  let isConditional = false;
-  const rewritten = visit(
+  const isBelowRoot = () => !['Query', undefined].includes(types.getParentType()?.name);
+  return visit(
     document,
     visitWithTypeInfo(types, {
-      Directive: () => {
-        isConditional ||= !isInProduct();
-      },
       Variable: ({ name }) => {
         const definition = operation.node.variableDefinitions?.find(
           (it) => it.variable.name.value === name.value,
         );
-        if (definition && isInProduct()) renderer.variables.add(definition);
+        if (definition && isBelowRoot()) renderer.variables.add(definition);
       },
       Field: {
         leave: (field) => {
@@ -174,7 +161,6 @@ export function withPlaceholders(
       },
     }),
   );
-  return isConditional ? undefined : rewritten;
 }
 
 /** As `JSON.stringify`, for the result of a query with placeholders. Response keys need no escaping. */

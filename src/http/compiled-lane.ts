@@ -24,7 +24,7 @@ export class CompiledLane {
     const document = source ? this.#documents.known(source) : undefined;
     const operation = document?.isValid ? document.operation(params.operationName) : undefined;
     if (!document || !operation || (operation.type !== 'query' && method !== 'POST')) return undefined;
-    const plan = this.#plans.planOf(document, operation);
+    const plan = this.#plans.planOf(document, operation, params.variables);
     if (!plan) return undefined;
     try {
       session.admit(operation, params.variables);
