@@ -49,11 +49,16 @@ end $$;
 -- The script that makes a table log its changes. `tenant`, `image` and `visible` are expressions over
 -- the row `t`. A partitioned table needs `per_row`: a write straight to a partition skips the parent's
 -- statement triggers, while row triggers reach every partition, even one made later.
+--
+-- The function runs with its maker's rights, so the expressions are evaluated only while `is_safe`, over
+-- the record `new`, holds. A change that cannot be told in detail is logged for `only_tenant`, or for all.
 create function shelfgate.watch_script(
-  source integer, relation text, tenant text, image text, visible text, per_row boolean
+  source integer, relation text, tenant text, image text, visible text, per_row boolean,
+  is_safe text default 'true', only_tenant text default null
 ) returns text language sql immutable as $script$
 select format($sql$create function shelfgate.log_source_%1$s() returns trigger
-language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off as %2$L;
+language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off
+set extra_float_digits = 1 set standard_conforming_strings = on as %2$L;
 revoke all on function shelfgate.log_source_%1$s() from public;
 $sql$, source, format($body$
 #variable_conflict use_column
@@ -63,14 +68,16 @@ declare
   sg_tenants text[];
 begin
   begin
-    if tg_level = $$ROW$$ then
-      sg_before := array(select %2$s from (select old.*) t where tg_op <> $$INSERT$$ and (%3$s));
-      sg_after := array(select %2$s from (select new.*) t where tg_op <> $$DELETE$$ and (%3$s));
+    if tg_op = $$TRUNCATE$$ or (%4$s) is not true then
+      sg_tenants := array[%5$L];
+    elsif tg_level = $$ROW$$ then
+      if tg_op <> $$INSERT$$ then sg_before := array(select %2$s from (select old.*) t where (%3$s)); end if;
+      if tg_op <> $$DELETE$$ then sg_after := array(select %2$s from (select new.*) t where (%3$s)); end if;
     elsif tg_op = $$INSERT$$ then
       sg_after := array(select %2$s from new_rows t where (%3$s) limit 1001);
     elsif tg_op = $$DELETE$$ then
       sg_before := array(select %2$s from old_rows t where (%3$s) limit 1001);
-    elsif tg_op = $$UPDATE$$ then
+    else
       select (array_agg(image) filter (where side < 0)), (array_agg(image) filter (where side > 0))
       into sg_before, sg_after
       from (
@@ -79,18 +86,17 @@ begin
           union all select %2$s, 1 from new_rows t where (%3$s)
         ) sides group by image having sum(side) <> 0 limit 2001
       ) changed;
-    else
-      sg_tenants := array[null];
     end if;
     -- A huge statement is one change for each tenant that it touched.
     if greatest(cardinality(sg_before), cardinality(sg_after)) > 1000 then
       if tg_op <> $$INSERT$$ then sg_tenants := array(select distinct %1$s from old_rows t); end if;
       if tg_op <> $$DELETE$$ then sg_tenants := sg_tenants || array(select distinct %1$s from new_rows t); end if;
+      sg_tenants := array_remove(sg_tenants, null);
     end if;
   exception when others then
     -- A renamed or retyped column must not fail the write. Nothing above writes, so this block
     -- takes no subtransaction id.
-    sg_tenants := array[null];
+    sg_tenants := array[%5$L];
   end;
   if sg_tenants is not null then
     insert into shelfgate.changes (tenant_id) select distinct unnest(sg_tenants);
@@ -98,7 +104,7 @@ begin
     perform shelfgate.log_images(sg_before, sg_after);
   end if;
   return null;
-end $body$, tenant, image, visible))
+end $body$, tenant, image, visible, is_safe, only_tenant))
 || string_agg(format(
   E'create trigger shelfgate_%1$s after %2$s on %3$s %4$s execute function shelfgate.log_source_%5$s();\n'
   'alter table %3$s enable %6$s trigger shelfgate_%1$s;\n', name, event, relation, firing, source, mode), '')

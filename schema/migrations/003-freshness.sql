@@ -15,11 +15,9 @@ create table shelfgate.log_state (
 insert into shelfgate.log_state default values;
 
 -- Crash recovery empties an unlogged table. That shows a crash which the postmaster outlived, after
--- which transaction ids can repeat.
-create unlogged table shelfgate.run_token (
-  singleton boolean primary key default true check (singleton),
-  token uuid not null default gen_random_uuid()
-);
+-- which transaction ids can repeat. It may hold several rows: an instance that finds it empty in the
+-- middle of a pg_restore adds one, and the dump's own arrives afterwards.
+create unlogged table shelfgate.run_token (token uuid not null default gen_random_uuid());
 insert into shelfgate.run_token default values;
 
 -- Names a stretch of time in which transaction ids only grow and the log is whole. Null after a crash,
@@ -27,15 +25,15 @@ insert into shelfgate.run_token default values;
 create function shelfgate.run() returns text language plpgsql stable as $$
 begin
   return (
-    select concat_ws(' ', token, extract(epoch from pg_postmaster_start_time()),
+    select concat_ws(' ', string_agg(token::text, ' ' order by token), extract(epoch from pg_postmaster_start_time()),
       (select oid from pg_catalog.pg_database where datname = current_database()),
       (select relfilenode from pg_catalog.pg_class where oid = to_regclass('shelfgate.changes')))
-    from shelfgate.run_token);
+    from shelfgate.run_token having count(*) > 0);
 end $$;
 
 -- Changes whenever a source's data may have changed without a log row: another table under its name,
--- a rewrite, other columns or partitions, or a trigger that was touched. Null while a trigger is missing
--- or off. It takes no lock on the table, so that DDL cannot stall the poll.
+-- a rewrite, other columns, enum labels or partitions, or a trigger that was touched. Null while a trigger
+-- is missing or off. It takes no lock on the table, so that DDL cannot stall the poll.
 create function shelfgate.epoch(source integer, run text) returns text language plpgsql stable
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
 declare
@@ -47,7 +45,10 @@ begin
   while cardinality(pending) > 0 loop
     select c.relkind, c.relispartition, c.relrowsecurity and source > 1 as has_policies, triggers.modes,
       concat_ws(' ', c.oid, c.xmin, c.relfilenode, triggers.versions,
-        array(select xmin from pg_catalog.pg_attribute where attrelid = c.oid and attnum > 0 order by attnum)
+        array(select xmin from pg_catalog.pg_attribute where attrelid = c.oid and attnum > 0 order by attnum),
+        case when source > 1 then array(
+          select e.xmin from pg_catalog.pg_attribute a join pg_catalog.pg_enum e on e.enumtypid = a.atttypid
+          where a.attrelid = c.oid and a.attnum > 0 order by e.oid) end
       ) as version,
       array(select inhrelid from pg_catalog.pg_inherits
         where inhparent = c.oid and not inhdetachpending order by 1) as children,

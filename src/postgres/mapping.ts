@@ -107,7 +107,7 @@ function prices(mapping: Mapping, digits: number): Pick<Source, 'priceMinor' | '
   const value = (minor: string) => `(${minor} * 1e-${shift})`;
   const column = [mapping.table, price.name].map(pg.escapeLiteral).join(', ');
   return {
-    priceMinor: `shelfgate.whole_price(shelfgate.exact(${cell(price)}) * 1e${shift})`,
+    priceMinor: `shelfgate.whole_price(shelfgate.exact(${cell(price)}), 1e${shift})`,
     priceWrite: mapping.writable
       ? {
           column: pg.escapeIdentifier(price.name),

@@ -1,0 +1,67 @@
+import { type CommandClient, inTransaction } from '../command-client.ts';
+import { sqlState } from '../connections.ts';
+import type { Mapping } from '../mapping.ts';
+import { familySql, refusal } from './table.ts';
+
+/** A row of `shelfgate.sources` that `attach` made. */
+export interface Attachment {
+  readonly id: number;
+  readonly mapping: Mapping;
+  readonly tenants: readonly string[];
+  /** False once the table under its name has lost its triggers, or is another table. */
+  readonly isWatched: boolean;
+  /** Whether its triggers are on the table that was asked about, whatever that is called now. */
+  readonly isOnTable: boolean;
+  /** Or on any partition of that table, or handed down from its parent. */
+  readonly isOnFamily: boolean;
+}
+
+export async function listAttachments(client: CommandClient, tableOid: number | null): Promise<Attachment[]> {
+  const triggers =
+    "select from pg_catalog.pg_trigger where tgfoid = to_regproc('shelfgate.log_source_' || s.id)";
+  const { rows } = await client.query<Attachment>(
+    `select s.id, s.mapping, shelfgate.epoch(s.id, '') is not null as "isWatched",
+      array(select id from shelfgate.tenants where source_id = s.id order by id) as tenants,
+      exists (${triggers} and tgrelid = $1::regclass and tgparentid = 0) as "isOnTable",
+      exists (${triggers} and tgrelid in (${familySql})) as "isOnFamily"
+    from shelfgate.sources s where s.mapping is not null order by s.id`,
+    [tableOid],
+  );
+  return rows;
+}
+
+/** Dropping the function drops its triggers, wherever the table has gone. */
+export function dropTriggersSql({ id }: Attachment): string {
+  return `drop function if exists shelfgate.log_source_${id}() cascade;`;
+}
+
+export interface Execution {
+  /** Without it, nothing changes. */
+  readonly apply: boolean;
+  /** A lock that is waited for also holds up everyone who comes after, so the wait is short. */
+  readonly lockTimeoutMs: number;
+}
+
+/** Makes a plan and runs its SQL in one transaction, one such command at a time. */
+export async function carryOut<Plan extends { readonly sql: string }>(
+  client: CommandClient,
+  { apply, lockTimeoutMs }: Execution,
+  makePlan: () => Promise<Plan>,
+): Promise<Plan> {
+  const timeout = `set local lock_timeout = ${lockTimeoutMs};`;
+  try {
+    return await inTransaction(client, async () => {
+      await client.query("select pg_advisory_xact_lock(hashtext('shelfgate.attachments'))");
+      await client.query(`${timeout} set local standard_conforming_strings = on`);
+      const plan = await makePlan();
+      const sql = `${timeout}\n${plan.sql}`;
+      if (apply) await client.query(sql);
+      return { ...plan, sql: `begin;\n${sql}\ncommit;` };
+    });
+  } catch (error) {
+    if (sqlState(error) !== '55P03' && sqlState(error) !== '40P01') throw error;
+    throw refusal(
+      `Another transaction held a lock on the table for over ${lockTimeoutMs} ms, and nothing was changed. Try again, or raise --lock-timeout.`,
+    );
+  }
+}
