@@ -75,7 +75,7 @@ export class ChangeLog {
     const row = await this.#database.runReserved(async (query) => {
       const first = await this.#read(query, since);
       if (first.run !== null) return first;
-      await query({ text: 'insert into shelfgate.run_token default values on conflict do nothing' });
+      await query({ text: 'insert into shelfgate.run_token select where shelfgate.run() is null' });
       return this.#read(query, since);
     });
     if (row.run === null) throw new Error('Postgres lost its run token twice.');

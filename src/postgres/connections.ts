@@ -44,6 +44,7 @@ export class Connections {
   readonly #embedded: boolean;
   readonly #deadlineMs: number;
   readonly #ownsSession = new WeakMap<pg.PoolClient, boolean>();
+  #trusted = new WeakSet<pg.PoolClient>();
 
   constructor(target: Target, size: number, deadlineMs: number) {
     this.#embedded = target.embedded;
@@ -58,7 +59,12 @@ export class Connections {
     });
     // A connection's error also fails the query that uses it, which is where it is handled.
     this.#pool.on('error', () => {});
-    this.#pool.on('connect', (client) => client.on('error', () => {}));
+    this.#pool.on('connect', (client) => this.#trusted.add(client.on('error', () => {})));
+  }
+
+  /** Has each connection that is open now replaced before its next use. */
+  distrust(): void {
+    this.#trusted = new WeakSet();
   }
 
   /** Lends one connection. If `work` fails, the connection is closed, which rolls back what it left open. */
@@ -66,6 +72,10 @@ export class Connections {
     const client = await this.#pool.connect().catch((error: unknown) => {
       throw unavailable('Postgres is unavailable.', error);
     });
+    if (!this.#trusted.has(client)) {
+      client.release(true);
+      return this.use(work);
+    }
     try {
       const result = await withDeadline(this.#run(client, work), this.#deadlineMs, () => {
         throw unavailable(`Postgres did not answer within ${this.#deadlineMs} ms.`);

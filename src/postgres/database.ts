@@ -70,7 +70,11 @@ export class Database {
 
   /** Uses the poll's own connection, which no flood can occupy. */
   runReserved<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
-    return this.#reserved.use(work);
+    return this.#reserved.use(work).catch((error: unknown) => {
+      // What silently cut this connection has likely cut the idle ones, and each would hang a request.
+      if (isOutage(error)) this.#pool.distrust();
+      throw error;
+    });
   }
 
   async close(): Promise<void> {

@@ -14,8 +14,8 @@ const queueName = '(views)';
  * A batch counts only if its id is new. Ids are kept for longer than a batch is accepted, so one that
  * comes back after its id was pruned is too old. Rows are locked in order, so flushers cannot deadlock.
  */
-const addViewsSql = `/* background */
-  with batch as (
+const addViewsSql = `
+  with /* background */ batch as (
     select id, to_timestamp("madeAt" / 1000) as made_at, counts
     from json_to_recordset($1) as given (id text, "madeAt" float8, counts json)
   ), unseen as (

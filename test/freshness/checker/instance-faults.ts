@@ -8,7 +8,7 @@ import { leaseMs } from './shelf.ts';
 const announceCommits = `
   create or replace function announce() returns trigger language plpgsql as $$
   begin
-    perform pg_notify(current_setting('application_name'), '');
+    perform pg_notify('by_' || current_setting('application_name'), '');
     return null;
   end $$;
   create or replace trigger announce after insert on shelfgate.changes execute function public.announce()`;
@@ -41,9 +41,10 @@ export const instanceFaults = {
     const listener = await connect(postgres.url);
     await listener.sql(announceCommits);
     const committed = once(listener.client, 'notification');
-    await listener.sql(`listen ${victim.name}`);
+    await listener.sql(`listen by_${victim.name}`);
     await committed;
     await victim.kill();
+    await listener.sql('drop function announce cascade');
     await listener.end();
     await rig.withIdle(victim, async () => {
       await checker.sweep();

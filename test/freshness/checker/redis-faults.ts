@@ -56,6 +56,8 @@ export const sentinelFaults = {
   'a Sentinel primary killed': async ({ redis }) => {
     const old = await until('the Sentinels to agree', redis.currentPrimary);
     const next = old === redis.primary ? redis.replica : redis.primary;
+    // After an earlier failover, the Sentinels would take ten seconds to demote it.
+    await next.command('REPLICAOF', '127.0.0.1', old.port);
     await until('the replica to follow', async () =>
       (await next.command('INFO', 'replication')).includes('master_link_status:up'),
     );

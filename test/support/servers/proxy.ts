@@ -19,6 +19,7 @@ export async function startProxy(targetPort: number) {
   }
 
   const server = createServer({ noDelay: true }, (client) => {
+    if (state === 'refusing') return client.destroy();
     accepted++;
     const upstream = connect({ port: targetPort, host: '127.0.0.1', noDelay: true });
     const link = { client, upstream, state, held: [] };
@@ -49,14 +50,29 @@ export async function startProxy(targetPort: number) {
     },
     /** Loses every byte and closes nothing. A connection that it touches stays dead after `resume`. */
     dropSilently: () => enter('dropping'),
+    /** The same for the oldest connection alone. */
+    dropOldestSilently() {
+      const [oldest] = links;
+      oldest.state = 'dropping';
+    },
     /** Keeps every byte back until `resume`, and then delivers it even if its sender has gone. */
     hold: () => enter('holding'),
+    /** Closes every connection, open or new, until `resume`. */
+    refuse() {
+      state = 'refusing';
+      cut();
+    },
     resume() {
       enter('passing');
       for (const link of links) for (const deliver of link.held.splice(0)) deliver();
     },
     /** Closes the connections that are open. */
     cut,
+    /** Closes them, and sends later ones to another port. */
+    redirect(nextPort: number) {
+      targetPort = nextPort;
+      cut();
+    },
     async stop() {
       cut();
       await new Promise((resolve) => server.close(resolve));
