@@ -14,7 +14,8 @@ const addDebts = script<number[]>(`
     redis.call('zadd', KEYS[1], now + debt, ARGV[i])
     debts[#debts + 1] = math.floor(debt)
   end
-  redis.call('pexpire', KEYS[1], ${maxSharedDebtMs})
+  local last = redis.call('zrange', KEYS[1], -1, -1, 'withscores')[2] or now
+  redis.call('pexpire', KEYS[1], math.ceil(math.min(last - now, ${maxSharedDebtMs})) + 1000)
   return debts`);
 
 /** Every tenant's and client's use of its rate limit, in one sorted set. */
