@@ -44,6 +44,7 @@ export async function startWorkers(count: number, launch: Launch, log: Log): Pro
         if (report.shelfgate === null) reject(new Error(report.failure));
         if (!report.shelfgate) return;
         hasStarted = true;
+        log.info({ worker: index, workerPid: worker.process.pid }, 'A worker is serving');
         resolve(report.shelfgate);
       });
       worker.process.once('close', (code, signal) => {
@@ -54,9 +55,6 @@ export async function startWorkers(count: number, launch: Launch, log: Log): Pro
         log.error({ worker: index, code, signal }, 'A worker ended and is being replaced');
         replace(index);
       });
-    }).then((origins) => {
-      log.info({ worker: index }, 'A worker is serving');
-      return origins;
     });
 
   async function replace(index: number): Promise<void> {
