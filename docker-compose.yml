@@ -23,8 +23,8 @@ services:
     environment:
       POSTGRES_USER: shelfgate
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?see the top of docker-compose.yml}
-    ports: ['127.0.0.1:5432:5432']
-    volumes: ['postgres:/var/lib/postgresql/data']
+    ports: ["127.0.0.1:5432:5432"]
+    volumes: ["postgres:/var/lib/postgresql/data"]
     shm_size: 256mb
     healthcheck:
       # Over TCP, because the temporary server of the first start listens on a socket only.
@@ -41,14 +41,14 @@ services:
       - --requirepass
       - ${REDIS_PASSWORD:?see the top of docker-compose.yml}
       - --save
-      - ''
+      - ""
       - --maxmemory
       - 256mb
       - --maxmemory-policy
       - volatile-lfu
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?see the top of docker-compose.yml}
-    ports: ['127.0.0.1:6379:6379']
+    ports: ["127.0.0.1:6379:6379"]
     healthcheck:
       test: [CMD-SHELL, redis-cli ping | grep -q PONG]
       interval: 2s
@@ -65,7 +65,7 @@ services:
   gateway:
     <<: *shelfgate
     restart: unless-stopped
-    ports: ['127.0.0.1:4000:4000']
+    ports: ["127.0.0.1:4000:4000"]
     stop_grace_period: 30s
     depends_on:
       migrate: { condition: service_completed_successfully }

@@ -1,0 +1,132 @@
+import { execFileSync } from 'node:child_process';
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { Argument, InvalidArgumentError, Option, program } from 'commander';
+import { postgresBin } from '../support/servers.ts';
+import { loadCatalog, migrate } from './catalogs.ts';
+import { contenders } from './contenders.ts';
+import { openPostgres } from './postgres.ts';
+import { goalLine, hardware, markdownOf, writeChart, writeSection } from './report.ts';
+import { onStage } from './stage.ts';
+import { workloads } from './workloads.ts';
+
+const gatewaySuites = [
+  'throughput',
+  'latency',
+  'lone-write',
+  'flood',
+  'frozen-redis',
+  'scale',
+  'subscribers',
+  'soak',
+];
+/** These need no gateway, only an empty database. */
+const databaseSuites = { import: 'Import', triggers: 'The cost of the triggers' };
+const allSuites = [...gatewaySuites, ...Object.keys(databaseSuites)];
+
+function count(text: string) {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
+  return Number(text);
+}
+
+program
+  .name('npm run bench --')
+  .description('Measures Shelfgate beside its peers. It needs Linux, two cores, Postgres, Redis and wrk.')
+  .addArgument(new Argument('[suites...]').choices([...allSuites, 'all']).default(['throughput']))
+  .addOption(new Option('--workloads <names...>', 'run only these').choices(Object.keys(workloads)))
+  .addOption(
+    new Option('--servers <names...>', 'run only these for throughput').choices(Object.keys(contenders)),
+  )
+  .option('--rounds <count>', 'rounds for each server', count, 3)
+  .option('--seconds <count>', 'the length of a round', count, 3)
+  .option('--warm-up <seconds>', 'load before the first round', count, 2)
+  .option('--soak <seconds>', 'the length of the soak', count, 600)
+  .addOption(
+    new Option('--quick', 'only show that it runs').implies({ rounds: 1, seconds: 1, warmUp: 1, soak: 10 }),
+  )
+  .option('--keep <folder>', 'keep the loaded catalogs here for the next run', (path) => resolve(path))
+  .option('--profile <folder>', 'write CPU profiles of Shelfgate here', (path) => resolve(path))
+  .option('--source', 'run Shelfgate from src, with no build')
+  .option('--verbose', "show the servers' logs")
+  .addOption(
+    new Option('--write', 'put the results in docs/performance.md').conflicts(['quick', 'profile', 'source']),
+  )
+  .parse();
+const options = program.opts();
+const suites = program.processedArgs[0].includes('all') ? allSuites : program.processedArgs[0];
+
+const allowedCores = /Cpus_allowed_list:\s*(.+)/.exec(readFileSync('/proc/self/status', 'utf8'))[1];
+const cores = allowedCores.match(/\d+/g);
+if (cores.length < 2) program.error('The benchmark needs two cores.');
+const output = (command: string, ...args: string[]) => execFileSync(command, args, { encoding: 'utf8' });
+/** What this process starts inherits its cores. */
+const runOn = (list: string) => output('taskset', '-a', '-c', '-p', list, String(process.pid));
+
+const scratchFolder = mkdtempSync(join(tmpdir(), 'shelfgate-bench-'));
+// Postgres may run as another user.
+chmodSync(scratchFolder, 0o755);
+process.on('exit', () => rmSync(scratchFolder, { recursive: true, force: true, maxRetries: 5 }));
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+
+const bench = {
+  options,
+  scratchFolder,
+  dataFolder: options.keep ?? scratchFolder,
+  serverCore: cores[0],
+  async load(catalog) {
+    runOn(allowedCores);
+    const postgres = await openPostgres(bench.dataFolder);
+    await loadCatalog(postgres, catalog).finally(postgres.stop);
+    runOn(cores.at(-1));
+  },
+};
+
+async function* sectionsOf(suite: string) {
+  if (gatewaySuites.includes(suite)) {
+    await bench.load('small');
+    yield* (await import(`./suites/${suite}.ts`)).default(bench);
+    return;
+  }
+  runOn(allowedCores);
+  const { default: run } = await import(`./${suite}.ts`);
+  yield onStage(bench, suite, async ({ postgres }) => {
+    const url = await postgres.copy('template0', 'copy_empty');
+    await migrate(url);
+    return { title: databaseSuites[suite], ...(await run({ url, quick: options.quick === true })) };
+  });
+}
+
+function machine() {
+  const version = (command: string) => /\d+\.[\d.]+/.exec(output(command, '--version'))[0];
+  const software = `Postgres ${version(postgresBin('postgres'))} and Redis ${version('redis-server')}`;
+  return `Measured on ${hardware}, with Node ${process.versions.node}, ${software}.`;
+}
+
+if (options.profile) mkdirSync(options.profile, { recursive: true });
+if (!options.source) execFileSync('npm', ['run', '--silent', 'build'], { stdio: ['ignore', 2, 2] });
+
+const verdicts = [];
+for (const suite of suites) {
+  const startedAt = performance.now();
+  try {
+    for await (const section of sectionsOf(suite)) {
+      console.log(`\n### ${section.title}\n\n${markdownOf(section)}\n`);
+      verdicts.push(...section.goals.map((goal) => `- ${section.title}. ${goalLine(goal)}`));
+      if (!options.write) continue;
+      if (section.isPartial) {
+        console.error('Not written to the docs, since part of this table was left out.');
+        continue;
+      }
+      writeSection(section.id ?? suite, markdownOf(section));
+      writeSection('machine', machine());
+      writeChart();
+    }
+  } catch (error) {
+    console.error(error);
+    verdicts.push(`- ${suite} **failed**: ${error.message.split('\n')[0].slice(0, 200)}`);
+    process.exitCode = 1;
+  }
+  console.error(`${suite} took ${Math.round((performance.now() - startedAt) / 1000)} s`);
+}
+console.log(`\n### Goals\n\n${verdicts.join('\n')}`);

@@ -1,0 +1,65 @@
+import pg from 'pg';
+
+const columns = 'p.key, slug, name, names, description, image_url, category, in_stock, price_minor';
+const orders = { NAME: 'sort_name, key', NEWEST: 'created_at desc, key desc' };
+
+/** All formatting is done here, once, so that a cached product needs no resolver to run. */
+function productOf(tenant, { image_url, in_stock, price_minor, ...row }) {
+  const digits = price_minor.padStart(3, '0');
+  return {
+    id: Buffer.from(`Product:${tenant}:${row.key}`).toString('base64url'),
+    ...row,
+    imageUrl: image_url,
+    inStock: in_stock,
+    price: { amount: `${digits.slice(0, -2)}.${digits.slice(-2)}`, currencyCode: 'USD' },
+  };
+}
+
+function inKeyOrder(tenant, keys, rows) {
+  const byKey = new Map(rows.map((row) => [row.key, productOf(tenant, row)]));
+  return keys.map((key) => byKey.get(key) ?? null);
+}
+
+export function openDatabase(connectionString) {
+  const pool = new pg.Pool({ connectionString, max: 10 });
+  return {
+    async products(tenant, keys) {
+      const { rows } = await pool.query({
+        name: 'products',
+        text: `select ${columns} from shelfgate.products p where tenant_id = $1 and key = any ($2)`,
+        values: [tenant, keys],
+      });
+      return inKeyOrder(tenant, keys, rows);
+    },
+
+    async page(tenant, { search, filter, sort, first }) {
+      const { rows } = await pool.query(
+        `select key, sort_name from shelfgate.products
+        where tenant_id = $1 and ($2::text is null or search @@ shelfgate.search_query($2, true))
+          and ($3::text[] is null or category = any ($3))
+        order by ${orders[sort]} limit $4`,
+        [tenant, search, filter?.categories, first + 1],
+      );
+      const endCursor = Buffer.from(JSON.stringify(rows[first - 1] ?? '')).toString('base64url');
+      const keys = rows.slice(0, first).map(({ key }) => key);
+      return { keys, pageInfo: { hasNextPage: rows.length > first, endCursor } };
+    },
+
+    /** One statement, which changes every row or none. Null if a key has no product. */
+    async setPrices(tenant, prices) {
+      const keys = prices.map(({ key }) => key);
+      const { rows } = await pool.query(
+        `with locked as (
+          select from shelfgate.products where tenant_id = $1 and key = any ($2) order by key for no key update)
+        update shelfgate.products p set price_minor = wanted.amount * 100
+        from unnest($2::text[], $3::numeric[]) as wanted (key, amount)
+        where tenant_id = $1 and p.key = wanted.key and (select count(*) from locked) = cardinality($2)
+        returning ${columns}`,
+        [tenant, keys, prices.map(({ amount }) => amount)],
+      );
+      return rows.length === keys.length ? inKeyOrder(tenant, keys, rows) : null;
+    },
+
+    close: () => pool.end(),
+  };
+}

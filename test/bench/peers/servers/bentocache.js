@@ -1,0 +1,34 @@
+import { BentoCache, bentostore } from 'bentocache';
+import { memoryDriver } from 'bentocache/drivers/memory';
+import { redisBusDriver, redisDriver } from 'bentocache/drivers/redis';
+import { mercuriusOver } from '../mercurius.js';
+import { address, database } from '../process.js';
+import { lifetimes, memoryEntries, pageKey, productKey } from '../shop.js';
+import { byProduct, uncachedStore } from '../stores.js';
+
+const { hostname, port } = new URL(process.env.REDIS_URL);
+const connection = { host: hostname, port: Number(port) };
+const cache = new BentoCache({
+  default: 'tiers',
+  ttl: lifetimes.productMs,
+  stores: {
+    tiers: bentostore()
+      .useL1Layer(memoryDriver({ maxItems: memoryEntries, serialize: false }))
+      .useL2Layer(redisDriver({ connection }))
+      .useBus(redisBusDriver({ connection })),
+  },
+}).use('tiers');
+const uncached = uncachedStore(database);
+
+await mercuriusOver({
+  ...byProduct((context, key) =>
+    cache.getOrSet({ key: productKey(context.tenant, key), factory: () => uncached.product(context, key) }),
+  ),
+  page: (context, listing) =>
+    cache.getOrSet({
+      key: pageKey(context.tenant, listing),
+      ttl: lifetimes.pageMs,
+      factory: () => uncached.page(context, listing),
+    }),
+  invalidate: ({ tenant }, keys) => cache.deleteMany({ keys: keys.map((key) => productKey(tenant, key)) }),
+}).listen(address);

@@ -1,0 +1,44 @@
+import cache from 'mercurius-cache';
+import { mercuriusOver } from '../mercurius.js';
+import { address, database } from '../process.js';
+import { lifetimes, memoryEntries, pageKey, productKey } from '../shop.js';
+import { uncachedStore } from '../stores.js';
+
+const uncached = uncachedStore(database);
+const readQuery = { operation: { operation: 'query' }, fieldNodes: [] };
+
+// The plugin caches whole fields, and a cart seldom repeats. So carts go through the cached `product`
+// field, key by key, which spares each of them a SQL statement.
+function products(context, keys) {
+  const { resolve } = app.graphql.schema.getQueryType().getFields().product;
+  return keys.map((key) => resolve(null, { key }, context, readQuery));
+}
+
+const app = mercuriusOver({
+  product: uncached.product,
+  products,
+  async page(context, listing) {
+    const page = await uncached.page(context, listing);
+    return { ...page, nodes: await Promise.all(products(context, page.keys)) };
+  },
+  invalidate: ({ tenant }, keys) => app.graphql.cache.invalidate(keys.map((key) => productKey(tenant, key))),
+});
+
+app.register(cache, {
+  ttl: lifetimes.productMs / 1000,
+  storage: { type: 'memory', options: { size: memoryEntries, invalidation: true } },
+  policy: {
+    Query: {
+      product: {
+        key: ({ arg, ctx }) => productKey(ctx.tenant, arg.key),
+        references: (_, key) => [key],
+      },
+      products: {
+        ttl: lifetimes.pageMs / 1000,
+        key: ({ arg, ctx }) => pageKey(ctx.tenant, arg),
+        references: ({ ctx }, _, page) => page.keys.map((key) => productKey(ctx.tenant, key)),
+      },
+    },
+  },
+});
+await app.listen(address);

@@ -1,0 +1,83 @@
+import { catalogSizes, categories, keyOf, smallTenantSize, smallTenants } from '../catalogs.ts';
+import { checkAnswers } from '../checks.ts';
+import { figure, median, ratio } from '../figures.ts';
+import { card, cart, listing, product, setPrices, signIn } from '../requests.ts';
+import { onStage } from '../stage.ts';
+import { seededRandom, times } from '../workloads.ts';
+import { assertAllAnswered, player, recordTape } from '../wrk.ts';
+
+const random = seededRandom(7);
+const below = (limit: number) => Math.floor(random() * limit);
+let serial = 0;
+
+/** Every request has a token of its own. Half go to the large tenant, and half to the 999 others. */
+function everNew() {
+  serial++;
+  const isLarge = random() < 0.5;
+  const caller = signIn(isLarge ? 'shop' : smallTenants[below(smallTenants.length)], serial);
+  const anyKey = () => keyOf(below(isLarge ? catalogSizes.large : smallTenantSize));
+  const share = random();
+  if (share < 0.1) {
+    // A text comes about five times and then never again, so that some are compiled.
+    const query = `query ($key: String!) { item${Math.floor(serial / 50)}: product(key: $key) { ${card} } }`;
+    return { ...product(anyKey(), caller), query };
+  }
+  if (share < 0.2) return cart(times(10, anyKey), caller);
+  if (share < 0.22 && isLarge) {
+    const filter = {
+      categories: [categories[below(categories.length)]],
+      minPrice: (below(90_000) / 100).toFixed(2),
+    };
+    return listing({ filter, sort: 'PRICE_ASC' }, caller);
+  }
+  if (share < 0.23 && isLarge) return setPrices([anyKey()]);
+  return product(anyKey(), caller);
+}
+
+async function soak(bench, { start }) {
+  const server = await start('shelfgate', { catalog: 'large', writes: true });
+  const sliceSeconds = Math.ceil(Math.min(10, bench.options.soak / 10));
+  const slices = [];
+  let length = 10_000 * sliceSeconds;
+  for (
+    const end = performance.now() + 1000 * bench.options.soak;
+    performance.now() < end || slices.length < 5;
+  ) {
+    const outcome = await player(
+      recordTape(bench.scratchFolder, everNew, length),
+      server.origin,
+    )(sliceSeconds);
+    assertAllAnswered('shelfgate', outcome);
+    length = 2 * outcome.requests + 1000;
+    slices.push({ requests: outcome.requests, residentMb: server.residentMb() });
+    console.error(`  ${figure(outcome.rate)} a second, ${figure(server.residentMb())} MB`);
+  }
+  await checkAnswers(
+    server,
+    times(50, () => product(keyOf(below(catalogSizes.large)))),
+  );
+  return { slices, peakMb: server.peakResidentMb() };
+}
+
+export default async function* (bench) {
+  await bench.load('large');
+  const { slices, peakMb } = await onStage(bench, 'soak', (stage) => soak(bench, stage));
+  const fifths = times(5, (n) => slices.slice((n * slices.length) / 5, ((n + 1) * slices.length) / 5));
+  const levels = fifths.map((fifth) => median(fifth.map(({ residentMb }) => residentMb)));
+  const growth = levels[4] / levels[1];
+  yield {
+    title: 'Memory in a soak',
+    columns: ['Until second', 'Requests', 'Median RSS MB'],
+    rows: fifths.map((fifth, n) =>
+      [
+        ((n + 1) * bench.options.soak) / 5,
+        fifth.reduce((sum, { requests }) => sum + requests, 0),
+        levels[n],
+      ].map(figure),
+    ),
+    goals: [
+      { goal: 'Under 300 MB resident', result: `${figure(peakMb)} MB at the peak`, met: peakMb < 300 },
+      { goal: 'Flat: the last fifth at most 1.1x the second', result: ratio(growth), met: growth <= 1.1 },
+    ],
+  };
+}

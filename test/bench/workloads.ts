@@ -1,0 +1,167 @@
+import { adjectives, catalogSizes, categories, keyOf, nouns, smallTenants } from './catalogs.ts';
+import { card, cart, listing, product, type Request, setPrices, shopper, signIn } from './requests.ts';
+
+/** Numbers in [0, 1), the same in every run: the Park-Miller generator. */
+export function seededRandom(seed = 20_240_101) {
+  let state = seed;
+  return () => {
+    state = (state * 48_271) % 2_147_483_647;
+    return state / 2_147_483_647;
+  };
+}
+
+export const times = <Item>(length: number, make: (index: number) => Item) =>
+  Array.from({ length }, (_, index) => make(index));
+
+const random = seededRandom();
+
+/** Draws the nth item with a chance of about 1/n. */
+function zipf<Item>(items: Item[]) {
+  const harmonic = Math.log(2 * items.length + 1);
+  return () => items[Math.round(Math.exp(random() * harmonic) / 2) - 1];
+}
+
+/** Visits each of `size` keys once, far from its neighbours, before any comes again. */
+const scattered = (index: number, size: number) => keyOf((index * 7919) % size);
+
+const hotKeys = times(10_000, (index) => scattered(index, catalogSizes.small));
+const hotKey = zipf(hotKeys);
+const anyKey = () => keyOf(Math.floor(random() * catalogSizes.small));
+
+/** Much read, and written by nothing but the probe for stale reads. */
+export const probeKey = hotKeys[2];
+const writableKey = () => {
+  const key = hotKey();
+  return key === probeKey ? writableKey() : key;
+};
+
+function distinct(count: number, draw: () => string) {
+  const keys = new Set<string>();
+  while (keys.size < count) keys.add(draw());
+  return [...keys];
+}
+
+const pages = ['NAME', 'NEWEST'].flatMap((sort) =>
+  categories.map((category) => listing({ filter: { categories: [category] }, sort })),
+);
+const searches = nouns.map((noun, index) =>
+  listing({ search: `${adjectives[index % adjectives.length]} ${noun.slice(0, 4)}`, sort: 'NAME' }),
+);
+const anyPage = zipf(pages);
+const anySearch = zipf(searches);
+
+const stallKeys = times(10, keyOf);
+const stalls = smallTenants.map((tenant) => times(5, (holder) => signIn(tenant, holder)));
+const anyStall = zipf(stalls);
+const stallKey = zipf(stallKeys);
+
+const aliasedQuery = `query Page($key: String!, $others: [String!]!, $filter: ProductFilter) {
+    main: product(key: $key) { ...Card arabic: name(locale: "ar") about: description }
+    related: productsByKey(keys: $others) { ...Card }
+    newest: products(filter: $filter, sort: NEWEST, first: 4) { items: nodes { ... on Product { key ...Price } } }
+  }
+  fragment Card on Product { __typename ${card} }
+  fragment Price on Product { cost: price { amount } }`.replace(/\s+/g, ' ');
+
+const inCarts = (keys: string[]) => times(keys.length / 250, (n) => cart(keys.slice(250 * n, 250 * n + 250)));
+const hotProducts = () => inCarts(hotKeys);
+const allProducts = () => inCarts(times(catalogSizes.small, keyOf));
+
+export interface Workload {
+  title: string;
+  /** The nth request. */
+  next: (index: number) => Request;
+  /** Sent once beforehand, so that a slow server starts as warm as a fast one. */
+  priming?: () => Request[];
+  /** The servers that run it beside Shelfgate. By default all. */
+  peers?: string[];
+  writes?: boolean;
+  /** Reads the large catalog, and fails if a request comes twice. */
+  isCold?: boolean;
+  connections?: number;
+  /** How many requests are generated. They then repeat, with new prices. */
+  length?: number;
+}
+
+const fastPeers = ['mercurius-cache', 'bentocache', 'lru'];
+const productRead = () => product(hotKey());
+const cartRead = () => cart(distinct(25, hotKey));
+
+export const workloads: Record<string, Workload> = {
+  product: { title: 'One product', next: productRead, priming: hotProducts },
+  cart: { title: 'Cart of 25', next: cartRead, priming: hotProducts },
+  listing: { title: 'Listing of 24', next: anyPage, priming: () => pages },
+  mixed: {
+    title: '98% reads, 2% price writes',
+    next: () => (random() < 0.02 ? setPrices([writableKey()]) : productRead()),
+    priming: hotProducts,
+    writes: true,
+  },
+  storefront: {
+    title: 'Storefront mix',
+    next() {
+      const share = random();
+      if (share < 0.5) return productRead();
+      if (share < 0.75) return anyPage();
+      if (share < 0.85) return anySearch();
+      if (share < 0.99) return cart(distinct(1 + Math.floor(random() * 10), hotKey));
+      return setPrices([writableKey()]);
+    },
+    priming: () => [...hotProducts(), ...pages, ...searches],
+    peers: fastPeers,
+    writes: true,
+  },
+  persisted: {
+    title: 'GET with persisted queries',
+    next: () => ({ ...productRead(), isPersisted: true }),
+    priming: () => [{ ...productRead(), isPersisted: true }, ...hotProducts()],
+    peers: fastPeers,
+  },
+  tenants: {
+    title: '999 tenants, 4,995 tokens',
+    next: () => product(stallKey(), anyStall()[Math.floor(random() * 5)]),
+    priming: () => stalls.map(([caller]) => cart(stallKeys, caller)),
+    peers: fastPeers,
+  },
+  aliases: {
+    title: 'Aliases, fragments, three root fields',
+    next: () => ({
+      ...shopper,
+      query: aliasedQuery,
+      variables: { key: hotKey(), others: distinct(4, hotKey), filter: anyPage().variables.filter },
+    }),
+    priming: hotProducts,
+    peers: fastPeers,
+  },
+  redis: {
+    title: 'Larger than memory: one product',
+    next: () => product(anyKey()),
+    priming: allProducts,
+    peers: ['yoga-keyv'],
+  },
+  'redis-cart': {
+    title: 'Larger than memory: cart of 25',
+    next: () => cart(distinct(25, anyKey)),
+    priming: allProducts,
+    peers: ['yoga-keyv'],
+    length: 50_000,
+  },
+  cold: {
+    title: 'All cold',
+    next: (index) => product(scattered(index, catalogSizes.large)),
+    peers: ['yoga-keyv'],
+    isCold: true,
+    length: 600_000,
+  },
+  write: { title: 'setPrices of one row', next: () => setPrices([anyKey()]), peers: ['lru'], writes: true },
+  'bulk-write': {
+    title: 'setPrices of 1,000 rows',
+    next: (index) => setPrices(times(1000, (row) => scattered(1000 * index + row, catalogSizes.small))),
+    peers: ['lru'],
+    writes: true,
+    connections: 4,
+    length: 100,
+  },
+};
+
+export const mainWorkloads = ['product', 'cart', 'listing', 'mixed'];
