@@ -17,7 +17,7 @@ const falsePositiveRate = 0.001;
 const headroom = 1.25;
 const keysPerStatement = 10_000;
 /** While a filter is being built, this many lookups go ahead. Any more wait, as they may be a flood. */
-const lookupsBeforeWaiting = 16;
+const lookupsBeforeWaiting = 8;
 const maxWaitMs = 1500;
 const everything = {
   search: null,

@@ -30,7 +30,6 @@ describe.skipIf(!hasServers)('the key filter', () => {
       clock.advance(60_000);
       await filterBuilt(shop);
       const { hidden, falseRate } = await examine(shop, size);
-      console.log('FIG', size, falseRate, shop.parts.filters.bytes);
       expect(hidden).toEqual([]);
       expect(falseRate).toBeLessThan(0.0015);
       bytes.push(shop.parts.filters.bytes);

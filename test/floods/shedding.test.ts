@@ -45,7 +45,7 @@ describe.skipIf(!hasServers)('rate limits over HTTP', () => {
     const shop = await createShop({ products, clock, withRedis: true, settings: { rateLimitTenant: 10 } });
     await shop.addTenant('other', 'USD', products);
     const second = await shop.addGateway();
-    await shop.setPrices(someProducts(900).map(({ key }) => ({ key, amount: '1' })));
+    shop.parts.rateLimits.charge('acme', '192.0.2.1', 100);
     await until('the sharing', () => shop.redis.command('ZSCORE', 'shelfgate:rate-limits', 'acme'));
     expect((await read(second, 1)).status).toBe(200);
     await second.parts.rateLimits.share();

@@ -34,7 +34,6 @@ describe.skipIf(!hasServers)('floods on three instances', () => {
       const answers = await flood(gateways, keysQuery, requests, 16);
       expect(answers.flatMap(({ data }) => data.productsByKey)).toEqual(Array(30_000).fill(null));
     });
-    console.log('FIG', inAll, await shop.redis.command('DBSIZE'));
     expect(inAll).toBeGreaterThan(0);
     expect(inAll).toBeLessThanOrEqual(60);
     expect(await shop.redis.command('DBSIZE')).toBeLessThanOrEqual(100);
@@ -48,7 +47,6 @@ describe.skipIf(!hasServers)('floods on three instances', () => {
       const reads = numbers.map((number) => ({ key: `p${number}` }));
       expect(await flood(gateways, priceQuery, reads, 16)).toEqual(numbers.map(priced));
     });
-    console.log('FIG', awaited);
     expect(awaited).toBeGreaterThanOrEqual(3);
     expect(awaited).toBeLessThanOrEqual(300);
   });

@@ -49,7 +49,7 @@ describe.skipIf(!hasServers)('view counts', () => {
     views.record('other', 'p1');
     await until('the hash', async () => (await server.command('TTL', hash)) > 0);
     await until('the flush', async () => (await server.command('EXISTS', hash)) === 0);
-    expect(await counts()).toEqual({ 'acme p1': 2, [`acme "a:b'\\ دواء`]: 1, 'other p1': 1 });
+    expect(await counts()).toEqual({ 'acme p1': 2, 'acme "a:b\'\\ دواء': 1, 'other p1': 1 });
     await sql('create extension pg_stat_statements');
     const statements = await sql(`select query from pg_stat_statements where query like '%view_batches%'
       and dbid = (select oid from pg_database where datname = current_database())`);
