@@ -7,7 +7,7 @@ import type { Product } from '../domain/product.ts';
 import type { Query } from '../postgres/connections.ts';
 import { writeOnce } from '../postgres/idempotency.ts';
 import type { Tenant } from '../postgres/source.ts';
-import { type PriceChange, type PriceOutcome, updatePrices } from '../postgres/writes.ts';
+import { breaksTableRule, type PriceChange, type PriceOutcome, updatePrices } from '../postgres/writes.ts';
 import { InputCheck, type ProductsResult } from './input-check.ts';
 import type { Writing } from './writing.ts';
 
@@ -102,9 +102,20 @@ export async function setPrices(
   };
 
   const { idempotencyKey } = input;
-  const result = await writing.commit((query) =>
-    idempotencyKey == null || dryRun ? apply(query) : applyOnce(query, idempotencyKey),
-  );
+  const result = await writing
+    .commit((query) => (idempotencyKey == null || dryRun ? apply(query) : applyOnce(query, idempotencyKey)))
+    .catch((error: unknown) => {
+      // Postgres's own message may show columns that are not mapped.
+      if (breaksTableRule(error)) {
+        check.fail(
+          'PRICE_NOT_STORABLE',
+          ['input', 'prices'],
+          'A rule of the table rejects one of these prices.',
+        );
+      }
+      if (check.rejection) return check.rejection;
+      throw error;
+    });
   if (!dryRun && !result.replayed) writing.wrote(result.products.map((product) => product.key));
   return result;
 }

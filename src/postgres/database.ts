@@ -18,6 +18,7 @@ const temporaryStates: Record<string, string> = {
   '3F000': 'A schema that the catalog needs is missing.',
   '42P01': 'A table that the catalog needs is missing.',
   '42703': 'A column that the catalog needs is missing.',
+  '42883': 'A column has changed its type, or a function that the catalog needs is missing.',
 };
 
 /** The gateway's way to Postgres: a fair queue, then a circuit breaker, then a pool with deadlines. */

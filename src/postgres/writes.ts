@@ -1,5 +1,5 @@
 import type { Product } from '../domain/product.ts';
-import type { Query } from './connections.ts';
+import { type Query, sqlState } from './connections.ts';
 import { builtInSource, productJson, type Source, tenantRows } from './source.ts';
 
 // Every write locks its rows in key order, so two writes over the same rows cannot deadlock.
@@ -13,6 +13,11 @@ export interface PriceChange {
 export type PriceOutcome =
   | { readonly problem: 'NOT_FOUND'; readonly product: null }
   | { readonly problem: 'PRICE_CHANGED' | 'PRICE_NOT_STORABLE' | null; readonly product: Product };
+
+/** Whether an attached table's own rules rejected a write: a constraint, or a trigger that raised an exception. */
+export function breaksTableRule(error: unknown): boolean {
+  return /^(23|P0001)/.test(sqlState(error) ?? '');
+}
 
 /**
  * Applies every change, or none if any has a problem, in one statement. Gives each change's outcome in

@@ -24,7 +24,7 @@ export const withNames = { column: [...defaults.column, 'name=title', 'category=
 /** A database made by `ddl`, with the commands and a gateway, which starts when it is first asked. */
 export async function createSite(ddl, { settings = {}, migrated = true } = {}) {
   const database = await createDatabase({ migrated });
-  let gateway;
+  let gateway: ReturnType<typeof startGateway> | undefined;
   onTestFinished(async () => {
     await (await gateway)?.close();
     await database.drop();
