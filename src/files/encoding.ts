@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import iconv from 'iconv-lite';
+import { detect, detectAll } from 'jschardet';
 import { quoted } from '../domain/errors.ts';
 import { FileError } from './file-error.ts';
 
@@ -32,15 +33,14 @@ export async function* decodeFile(path: string, encoding: string, onBytes?: (cou
   }
 }
 
-async function kindOfText(path: string): Promise<'ascii' | 'utf-8' | 'other'> {
-  let kind: 'ascii' | 'utf-8' = 'ascii';
+async function isUtf8File(path: string): Promise<boolean> {
   try {
-    for await (const text of decodeFile(path, 'utf-8')) if (beyondAscii.test(text)) kind = 'utf-8';
+    for await (const _text of decodeFile(path, 'utf-8'));
+    return true;
   } catch (error) {
-    if (error instanceof UndecodableError) return 'other';
+    if (error instanceof UndecodableError) return false;
     throw error;
   }
-  return kind;
 }
 
 /** The distinct cells that are not ASCII. In a whole table, the detector sees little but keys and numbers. */
@@ -71,7 +71,6 @@ async function detectCodePage(path: string): Promise<string> {
     );
   }
 
-  const { detectAll } = await import('jschardet');
   const readings = detectAll(sample, { detectEncodings: codePages, minimumThreshold: 0 })
     .flatMap(({ encoding, confidence }) =>
       encoding ? { encoding: encoding.toLowerCase(), confidence, text: iconv.decode(sample, encoding) } : [],
@@ -88,24 +87,19 @@ async function detectCodePage(path: string): Promise<string> {
   );
 }
 
-/** The encoding to read the file in. A byte order mark overrules `named`. */
+/** The encoding to read the file in. `named` counts only for a file that is not Unicode, which it would garble. */
 export async function chooseEncoding(path: string, named: string | undefined): Promise<string> {
   if (named !== undefined && !iconv.encodingExists(named)) {
     throw new FileError(`--encoding ${quoted(named)} is unknown: use a name like utf-8 or windows-1252.`);
   }
   const head = await buffer(createReadStream(path, { end: 4095 }));
-  const kind = await kindOfText(path);
-  if (kind === 'other' || head.includes(0)) {
-    const { encoding, mimeType } = (await import('jschardet')).detect(head);
-    if (mimeType && !/^text\/|octet-stream/.test(mimeType)) {
-      throw new FileError(`The file is not text but ${mimeType}. Save a workbook as "CSV UTF-8" first.`);
-    }
-    if (encoding && /^utf-(16|32)/i.test(encoding)) return encoding.toLowerCase();
+  const { encoding, mimeType } = detect(head);
+  // The detector does not say which byte order the mark gave, and the decoder would assume the other.
+  if (encoding === 'UTF-16' && head[0] === 0xfe) return 'utf-16be';
+  if (encoding && /^utf-(16|32)/i.test(encoding)) return encoding.toLowerCase();
+  if (await isUtf8File(path)) return 'utf-8';
+  if (mimeType && !/^text\/|octet-stream/.test(mimeType)) {
+    throw new FileError(`The file is not text but ${mimeType}. Save a workbook as "CSV UTF-8" first.`);
   }
-  if (kind === 'other') return named ?? detectCodePage(path);
-  if (named === undefined || head.toString().startsWith('\ufeff')) return 'utf-8';
-  if (kind === 'utf-8' && iconv.decode(Buffer.from('é'), named).length > 1) {
-    throw new FileError(`The file is UTF-8, which ${named} would garble: leave out --encoding.`);
-  }
-  return named;
+  return named ?? detectCodePage(path);
 }

@@ -1,5 +1,4 @@
-import { finished } from 'node:stream/promises';
-import { setImmediate } from 'node:timers/promises';
+import { pipeline } from 'node:stream';
 import { CsvError, type Options, parse } from 'csv-parse';
 import { parse as parseAll } from 'csv-parse/sync';
 import { decodeFile } from './encoding.ts';
@@ -9,6 +8,7 @@ const delimiters = [',', ';', '\t', '|'];
 const lineBreaks = /\r\n|\r|\n/g;
 const maxTitleLines = 100;
 const maxRowBytes = 16 * 1024 * 1024;
+const batchBytes = 64 * 1024;
 
 const dialect: Options = {
   record_delimiter: ['\r\n', '\n', '\r'],
@@ -90,38 +90,43 @@ async function* textFromHeader({ path, encoding, offset }: Table, onBytes: (coun
   }
 }
 
+function malformedRow({ code }: CsvError, line: number): FileError {
+  return new FileError(
+    code === 'CSV_MAX_RECORD_SIZE'
+      ? `The limit is 16 MB a row, and the row at line ${line} is longer. Is a quote left open?`
+      : `The row at line ${line} has a quote that is not closed at the end of its cell. Inside quotes, write a quote twice.`,
+  );
+}
+
 /** The rows below the header that are not empty, in batches of bounded size. */
 export async function* readRows(table: Table, onBytes: (count: number) => void): AsyncGenerator<Row[]> {
-  let rows: Row[] = [];
   // The parser's own count takes a CRLF inside quotes for two lines.
-  let line = table.headerLine;
-  const parser = parse({ ...dialect, delimiter: table.delimiter });
-  parser.on('data', (cells: string[]) => {
+  let nextLine = table.headerLine;
+  const numbered = (cells: string[]): Row | null => {
+    const line = nextLine;
     const text = cells.join(' ');
-    if (line > table.headerLine && /\S/.test(text)) rows.push({ line, cells });
-    line += 1 + (text.match(lineBreaks)?.length ?? 0);
+    nextLine += 1 + (text.match(lineBreaks)?.length ?? 0);
+    return line > table.headerLine && /\S/.test(text) ? { line, cells } : null;
+  };
+  const parser = parse({
+    ...dialect,
+    delimiter: table.delimiter,
+    on_record: numbered as Options['on_record'],
   });
-  const ended = finished(parser).catch((error: CsvError) => error);
-  // Rows reach the listener as they are parsed only once the stream flows, which is from the next tick.
-  await setImmediate();
 
-  for await (const text of textFromHeader(table, onBytes)) {
-    await new Promise((resolve) => parser.write(text, resolve));
-    if (parser.errored) break;
-    yield rows;
-    rows = [];
+  let batch: Row[] = [];
+  let batchEnd = batchBytes;
+  try {
+    // A failure of either stream also ends the loop, which is where it is handled.
+    for await (const row of pipeline(textFromHeader(table, onBytes), parser, () => {})) {
+      batch.push(row);
+      if (parser.info.bytes < batchEnd) continue;
+      batchEnd = parser.info.bytes + batchBytes;
+      yield batch;
+      batch = [];
+    }
+  } catch (error) {
+    throw error instanceof CsvError ? malformedRow(error, nextLine) : error;
   }
-  parser.end();
-  const error = await ended;
-  if (error?.code === 'CSV_MAX_RECORD_SIZE') {
-    throw new FileError(
-      `The limit is 16 MB a row, and the row at line ${line} is longer. Is a quote left open?`,
-    );
-  }
-  if (error) {
-    throw new FileError(
-      `The row at line ${line} has a quote that is not closed at the end of its cell. Inside quotes, write a quote twice.`,
-    );
-  }
-  yield rows;
+  yield batch;
 }

@@ -89,6 +89,17 @@ describe.skipIf(!hasServers)('files as people save them', () => {
     expect(await catalog.rows('name')).toEqual([[name]]);
   });
 
+  test.each(['utf-8', 'utf-16le', 'utf-16be', 'utf-32le', 'utf-32be'])(
+    '%s is not garbled by a wrong --encoding',
+    async (encoding) => {
+      const catalog = await newCatalog('EUR');
+      await catalog.load(iconv.encode(clean, encoding, { addBOM: encoding !== 'utf-8' }), {
+        encoding: 'windows-1252',
+      });
+      expect(await catalog.rows()).toEqual(products);
+    },
+  );
+
   const lateByte = `key,name\n${Array.from({ length: 9000 }, (_, n) => `k${n},Plain name\n`).join('')}z,Crème\n`;
   test.each([
     ['a legacy byte far into the file', iconv.encode(lateByte, 'latin1'), {}, /cannot be told.*--encoding/],
@@ -98,10 +109,14 @@ describe.skipIf(!hasServers)('files as people save them', () => {
       {},
       /mixes UTF-8/,
     ],
-    ['UTF-8 named as a code page', clean, { encoding: 'windows-1252' }, /is UTF-8.*--encoding/],
     ['a code page named as UTF-8', iconv.encode(clean, 'latin1'), { encoding: 'utf-8' }, /not valid utf-8/],
     ['an unknown encoding', clean, { encoding: 'klingon' }, /--encoding "klingon" is unknown/],
-    ['a workbook', Buffer.from('PK\x03\x04\x14\0\0\0\x08\0'.padEnd(99, '\0')), {}, /not text.*CSV UTF-8/],
+    [
+      'a workbook',
+      Buffer.from('PK\x03\x04\x14\0\0\0\x08\0\xff'.padEnd(99, '\0'), 'latin1'),
+      {},
+      /not text.*CSV UTF-8/,
+    ],
     ['an empty file', '\ufeff\n', {}, /is empty/],
     ['an open quote', `${clean}d,"Big mug,5\ne,Cup,4\n`, {}, /line 5 has a quote that is not closed/],
     ['an open quote before another', `${clean}d,"Big,5\ne,"Cup",4\n`, {}, /line 5 has a quote/],
