@@ -4,10 +4,7 @@ import type { Target } from './connections.ts';
 /** A connection for a command that may run long. Unlike the gateway's, it has no deadline once open. */
 export type CommandClient = pg.Client;
 
-export async function withCommandClient<Result>(
-  target: Target,
-  work: (client: CommandClient) => Promise<Result>,
-): Promise<Result> {
+async function connect(target: Target): Promise<CommandClient> {
   const client = new pg.Client({
     connectionString: target.url,
     fallback_application_name: 'shelfgate',
@@ -15,7 +12,15 @@ export async function withCommandClient<Result>(
   });
   // A connection's error also fails the query that uses it, which is where it is handled.
   client.on('error', () => {});
-  await client.connect().catch((error: NodeJS.ErrnoException) => {
+  await client.connect();
+  return client;
+}
+
+export async function withCommandClient<Result>(
+  target: Target,
+  work: (client: CommandClient) => Promise<Result>,
+): Promise<Result> {
+  const client = await connect(target).catch((error: NodeJS.ErrnoException) => {
     throw new Error(`Cannot connect to Postgres: ${error.message || error.code}.`, { cause: error });
   });
   try {
