@@ -1,0 +1,120 @@
+import { Snapshot } from '../../src/domain/stamp.ts';
+
+export const leaseMs = 25;
+export const tenants = ['a', 'b'];
+export const keys = ['x', 'y', 'z'];
+/** The scope of a tenant's one list, which transactions on different keys share. */
+export const listScope = 'list';
+
+/** What a lookup of a key, or of the list, gives in one state of the data. */
+export function view(rows, tenantId, id) {
+  const rowOf = (key) => rows[`${tenantId} ${key}`] ?? null;
+  return id === listScope ? keys.map(rowOf).join() : rowOf(id);
+}
+
+/** As much of Postgres and of schema/migrations as freshness rests on. Each method is one statement. */
+export class FakePostgres {
+  /** Every state that the data has been in, and since when. */
+  history = [{ at: -Infinity, rows: {} }];
+  isLogging = true;
+
+  #timeline;
+  #pollLimit;
+  #run = 1;
+  #tableVersion = 1;
+  #nextXid = 1;
+  #xmax = 1;
+  #open = new Set();
+  #log = [];
+  #pruned;
+  #candidate;
+
+  constructor(timeline, pollLimit) {
+    this.#timeline = timeline;
+    this.#pollLimit = pollLimit;
+  }
+
+  get #rows() {
+    return this.history.at(-1).rows;
+  }
+
+  get #epoch() {
+    return this.isLogging ? `${this.#run} ${this.#tableVersion}` : null;
+  }
+
+  get #snapshot() {
+    const running = [...this.#open].map(({ xid }) => xid).filter((xid) => xid < this.#xmax);
+    return new Snapshot(this.#xmax, running);
+  }
+
+  begin() {
+    const transaction = { xid: this.#nextXid++ };
+    this.#open.add(transaction);
+    return transaction;
+  }
+
+  /** Writes `rows` and logs `changes`. Gives the new state's place in the history. */
+  commit(transaction, rows, changes) {
+    if (!this.#open.delete(transaction)) throw new Error('The transaction was lost in a crash.');
+    const { xid } = transaction;
+    this.#xmax = Math.max(this.#xmax, xid + 1);
+    if (this.isLogging) this.#log.push(...changes.map((change) => ({ xid, ...change })));
+    return this.#become({ ...this.#rows, ...rows });
+  }
+
+  select(tenantId, ids) {
+    const value = ids.map((id) => view(this.#rows, tenantId, id));
+    return { stamp: { epoch: this.#epoch, snapshot: this.#snapshot }, value };
+  }
+
+  poll(since) {
+    const snapshot = this.#snapshot;
+    const unseen = this.#log
+      .filter(({ xid }) => xid >= since.xmax || since.inProgress.includes(xid))
+      .sort((first, second) => second.xid - first.xid);
+    const firstOmitted = unseen[this.#pollLimit];
+    return {
+      run: String(this.#run),
+      epochs: this.isLogging ? [this.#epoch] : [],
+      snapshot,
+      changes: unseen.slice(0, this.#pollLimit),
+      pruned: this.#pruned,
+      omitted: firstOmitted && snapshot.upTo(firstOmitted.xid),
+      leaseMs,
+    };
+  }
+
+  prune() {
+    const old = this.#candidate;
+    this.#log = this.#log.filter(({ xid }) => !old || xid >= old.xmax || old.inProgress.includes(xid));
+    this.#pruned = old;
+    this.#candidate = this.#snapshot;
+  }
+
+  /** DDL, which may change rows and the triggers' state without a log row. */
+  alterTable(rows, isLogging) {
+    this.#tableVersion++;
+    this.isLogging = isLogging;
+    this.#become({ ...this.#rows, ...rows });
+  }
+
+  backUp() {
+    return { rows: this.#rows, log: [...this.#log], xmax: this.#xmax };
+  }
+
+  /** A crash, or with a backup a restored data directory. Either way, transaction ids are used again. */
+  restart({ rows, log, xmax } = this.backUp()) {
+    this.#run++;
+    this.#open.clear();
+    this.#log = [...log];
+    this.#nextXid = xmax;
+    this.#xmax = xmax;
+    this.#pruned = undefined;
+    this.#candidate = undefined;
+    this.#become(rows);
+  }
+
+  #become(rows) {
+    return this.history.push({ at: this.#timeline.now, rows }) - 1;
+  }
+}

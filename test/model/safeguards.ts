@@ -1,0 +1,154 @@
+import { Snapshot } from '../../src/domain/stamp.ts';
+
+/** Replaces one object's method with a function that is handed the real one first. */
+function override(object, name, replacement) {
+  const real = object[name].bind(object);
+  object[name] = (...args) => replacement(real, ...args);
+}
+
+const withoutInProgress = ({ xmax }) => new Snapshot(xmax, []);
+
+function alterPolls({ known }, alter) {
+  override(known, 'apply', (apply, poll) => apply({ ...poll, ...alter(poll) }));
+}
+
+function dropChanges(instance, isDropped) {
+  alterPolls(instance, ({ changes }) => ({ changes: changes.filter((change) => !isDropped(change)) }));
+}
+
+/** The stamp test goes by `alter`'s version of the stamp's snapshot. */
+function alterStamps({ known }, alter) {
+  override(known, 'isCurrent', (isCurrent, tenantId, scopes, { epoch, snapshot }) => {
+    const { xmax, inProgress } = snapshot;
+    return isCurrent(tenantId, scopes, { epoch, snapshot: { xmax, inProgress, ...alter(snapshot) } });
+  });
+}
+
+/** A tenant's horizon is the snapshot of some poll, and the instance's own never is. */
+function ignoreHorizon(instance, { ofTenant }) {
+  const polled = new WeakSet();
+  alterPolls(instance, ({ snapshot }) => void polled.add(snapshot));
+  alterStamps(instance, (snapshot) => ({
+    covers: (horizon) => polled.has(horizon) === ofTenant || snapshot.covers(horizon),
+  }));
+}
+
+/** Each safeguard, and how to take it out of one instance. */
+export const safeguards = {
+  'the lease': ({ lease }) => override(lease, 'holds', (holds) => holds() || lease.lengthMs > 0),
+
+  "counting the lease from the poll's sending, not its answer": (instance) => {
+    const { lease, timeline } = instance;
+    let answeredAt = -Infinity;
+    alterPolls(instance, () => {
+      answeredAt = timeline.now;
+    });
+    Object.defineProperty(lease, 'ageMs', { get: () => timeline.now - answeredAt });
+  },
+
+  'not waiting on a poll that was sent too long ago': (instance) => {
+    const { lease, timeline } = instance;
+    let underWay;
+    override(instance, 'poll', (poll, since) => {
+      underWay = poll(since);
+      return underWay;
+    });
+    lease.acquire = () => underWay.then(() => timeline.sleep(0));
+  },
+
+  'refusing reads while polls fail': ({ lease }) =>
+    override(lease, 'acquire', (acquire) => acquire().catch(() => {})),
+
+  'the wall clock, through a suspend': ({ clock }) => {
+    clock.wall = clock.monotonic;
+  },
+
+  'the monotonic clock, when the wall clock is held back': ({ clock }) => {
+    clock.monotonic = clock.wall;
+  },
+
+  'the reply wait': ({ lease }) => {
+    lease.outlast = async () => {};
+  },
+
+  'the stamp check': ({ known }) => {
+    known.isCurrent = () => true;
+  },
+
+  'the stamp check of what Redis gives': ({ tiers, known }) => {
+    const { shared } = tiers;
+    if (!shared) return;
+    const restamp = (entry) => entry?.with(1, known.snapshot.toString());
+    tiers.shared = {
+      read: async (keys) => (await shared.read(keys)).map(restamp),
+      write: (entries) => shared.write(entries),
+      claim: (locks, ttlMs) => shared.claim(locks, ttlMs),
+      remove: (keys) => shared.remove(keys),
+    };
+  },
+
+  'checking a copy again after a change': ({ known }) => {
+    known.isUnchangedSince = (_tenantId, _scopes, revision) => revision > 0;
+  },
+
+  'the check of a joined flight': ({ cache }) => {
+    const flights = new Map();
+    override(cache, 'load', async (load, tenant, ids, reading) => {
+      const key = `${tenant.id} ${ids}`;
+      if (flights.has(key)) {
+        reading.dependOn(ids, 0);
+        return flights.get(key);
+      }
+      flights.set(key, load(tenant, ids, reading));
+      return flights.get(key).finally(() => flights.delete(key));
+    });
+  },
+
+  'dating a stored answer from before its reads': ({ stored, known }) =>
+    override(stored, 'offer', (offer, key, answer, reading) => offer(key, answer, reading, known.revision)),
+
+  "the poll's in-progress list": (instance) =>
+    override(instance, 'poll', (poll, since) => poll(withoutInProgress(since))),
+
+  "the stamp's in-progress list, against changes": (instance) =>
+    alterStamps(instance, (snapshot) => ({ inProgress: [], covers: (horizon) => snapshot.covers(horizon) })),
+
+  "the stamp's in-progress list, against horizons": (instance) =>
+    alterStamps(instance, (snapshot) => ({
+      covers: (horizon) => withoutInProgress(snapshot).covers(horizon),
+    })),
+
+  'the horizon of changes that were never learned': (instance) =>
+    ignoreHorizon(instance, { ofTenant: false }),
+
+  'the horizon of changes that were forgotten': (instance) => ignoreHorizon(instance, { ofTenant: true }),
+
+  'the reset of an instance that pruning has outrun': (instance) =>
+    alterPolls(instance, () => ({ pruned: undefined })),
+
+  'the reset after a poll too large to return': (instance) =>
+    alterPolls(instance, () => ({ omitted: undefined })),
+
+  'the reset after a restart of Postgres': (instance) => alterPolls(instance, () => ({ run: 'the same' })),
+
+  'the reset after a change of epoch': (instance) => {
+    let current = [];
+    alterPolls(instance, ({ epochs }) => {
+      current = epochs;
+      return { epochs: [] };
+    });
+    instance.known.isCurrentEpoch = (epoch) => current.includes(epoch);
+  },
+
+  "the stamp's epoch": ({ known }) => {
+    known.isCurrentEpoch = (epoch) => epoch !== null;
+  },
+
+  'not reusing what was read while a trigger was off': ({ known }) =>
+    override(known, 'isCurrentEpoch', (isCurrentEpoch, epoch) => epoch === null || isCurrentEpoch(epoch)),
+
+  'changes to a whole tenant': (instance) =>
+    dropChanges(instance, ({ tenantId, scopes }) => tenantId !== null && scopes === null),
+
+  'changes to every tenant': (instance) => dropChanges(instance, ({ tenantId }) => tenantId === null),
+};
