@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { type Sample, takeSample } from '../admin/sample.ts';
 import type { Log } from '../domain/log.ts';
 import type { Target } from '../postgres/connections.ts';
 import { assemble } from './assemble.ts';
@@ -14,17 +15,21 @@ export interface Launch {
 }
 
 export interface Running {
-  /** Where each listener is, such as `http://127.0.0.1:4000`. */
-  readonly origins: { readonly api: string; readonly admin?: string | undefined };
+  /** Where the API is, such as `http://127.0.0.1:4000`. */
+  readonly origin: string;
   stop(): Promise<void>;
+}
+
+export interface Instance extends Running {
+  sample(): Sample;
 }
 
 /** Busy connections are told to close in their next answer. Closing one unannounced could lose a request. */
 const noticeMs = 200;
 const patienceMs = 8000;
 
-/** Starts one gateway and its listeners in this process. */
-export async function startInstance(settings: Settings, launch: Launch, log: Log): Promise<Running> {
+/** Starts one gateway and its listener in this process. */
+export async function startInstance(settings: Settings, launch: Launch, log: Log): Promise<Instance> {
   // Undone in reverse order, on a failed start as on a stop.
   const closers: (() => Promise<void>)[] = [];
   const closeAll = async () => {
@@ -41,7 +46,7 @@ export async function startInstance(settings: Settings, launch: Launch, log: Log
       await sleep(noticeMs);
       await api.close(patienceMs);
     });
-    return { origins: { api: api.origin }, stop: closeAll };
+    return { origin: api.origin, sample: () => takeSample(gateway.parts, launch.worker), stop: closeAll };
   } catch (error) {
     await closeAll();
     throw error;

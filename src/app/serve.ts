@@ -1,3 +1,4 @@
+import { Fleet } from '../admin/fleet.ts';
 import { mintToken, readScope, writeScope } from '../auth/tokens.ts';
 import type { Log } from '../domain/log.ts';
 import { isLoopback } from '../http/loopback.ts';
@@ -5,6 +6,7 @@ import { withTokenKeys } from './access.ts';
 import { holdMigratedDatabase } from './database.ts';
 import { demoTenant } from './embedded-directory.ts';
 import type { Launch, Running } from './instance.ts';
+import { listen } from './listener.ts';
 import { createLog } from './log.ts';
 import { type Settings, settingsFromEnvironment } from './settings.ts';
 import { startWorkers, work, workerLaunch } from './workers.ts';
@@ -30,10 +32,28 @@ async function demoToken({ databaseUrl, jwtSecret }: Settings, scope: string): P
   return mintToken(jwtSecret, { tenant: demoTenant, scope, expiresInSeconds: 30 * 86_400 });
 }
 
-async function announce(settings: Settings, { api, admin }: Running['origins']): Promise<void> {
-  const url = `${api.replace('//0.0.0.0:', '//127.0.0.1:').replace('//[::]:', '//localhost:')}/graphql`;
+/** One listener for all workers, here in the first process. Without ADMIN_PORT only the demo has one. */
+async function startAdmin(settings: Settings, fleet: Fleet, log: Log): Promise<Running | undefined> {
+  if (settings.adminPort === undefined && settings.databaseUrl) return undefined;
+  const { Admin } = await import('../admin/admin.ts');
+  const admin = new Admin({ ...settings, fleet, log });
+  const listener = await listen(
+    (req, res) => admin.handle(req, res),
+    settings.adminHost,
+    settings.adminPort ?? 0,
+  );
+  await admin.start();
+  return { origin: listener.origin, stop: () => listener.close(0).finally(() => admin.close()) };
+}
+
+function reachable({ origin }: Running): string {
+  return origin.replace('//0.0.0.0:', '//127.0.0.1:').replace('//[::]:', '//localhost:');
+}
+
+async function announce(settings: Settings, api: Running, admin: Running | undefined): Promise<void> {
+  const url = `${reachable(api)}/graphql`;
   const lines = [`Shelfgate is serving ${url}`];
-  if (admin) lines.push(`Status and metrics are at ${admin}/`);
+  if (admin) lines.push(`Status and metrics are at ${reachable(admin)}/`);
   const token = await demoToken(settings, readScope);
   if (token) {
     const query = '{ products(first: 2) { nodes { key name price { amount currencyCode } } } }';
@@ -74,15 +94,25 @@ export async function serve(environment: NodeJS.ProcessEnv): Promise<void> {
         ? await demoToken(settings, `${readScope} ${writeScope}`)
         : undefined,
     };
+    const fleet = new Fleet(settings.workers);
+    const startAlone = async () => {
+      const instance = await startHere(launch);
+      fleet.join(instance.sample(), async () => instance.sample());
+      return instance;
+    };
     const running = await (settings.workers > 1
-      ? startWorkers(settings.workers, launch, log)
-      : startHere(launch));
-    await announce(settings, running.origins);
+      ? startWorkers(settings.workers, launch, fleet, log)
+      : startAlone());
+    const admin = await startAdmin(settings, fleet, log).catch(async (error: unknown) => {
+      await running.stop();
+      throw error;
+    });
+    await announce(settings, running, admin);
 
     const signal = await Promise.race([stopRequested, ended]);
     log.info({ signal }, 'Shutting down');
     exitIfStuck(log);
-    await running.stop();
+    await running.stop().finally(admin?.stop);
     if (!signal) throw new Error("The embedded database's process has died: start the server again.");
   } finally {
     await release();

@@ -1,13 +1,20 @@
 import cluster, { type Worker } from 'node:cluster';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Fleet } from '../admin/fleet.ts';
+import type { Sample } from '../admin/sample.ts';
 import type { Log } from '../domain/log.ts';
-import type { Launch, Running } from './instance.ts';
+import type { Instance, Launch, Running } from './instance.ts';
 
 const launchVariable = 'SHELFGATE_WORKER';
 const retryPauseMs = 1000;
 
-type Report = { shelfgate: Running['origins'] } | { shelfgate: null; failure: string };
+const sampleRequest = 'shelfgate:sample';
+
+type Report =
+  | { shelfgate: 'started'; origin: string; sample: Sample }
+  | { shelfgate: 'sampled'; sample: Sample }
+  | { shelfgate: 'failed'; failure: string };
 
 /** Set only in a worker of ours. A process manager may run `serve` in a cluster of its own. */
 export function workerLaunch(environment: NodeJS.ProcessEnv): Launch | undefined {
@@ -16,42 +23,58 @@ export function workerLaunch(environment: NodeJS.ProcessEnv): Launch | undefined
 }
 
 /** A worker's whole life. It leaves it to the first process to print why a start failed, once for all. */
-export async function work(start: () => Promise<Running>, stopRequested: Promise<unknown>): Promise<void> {
+export async function work(start: () => Promise<Instance>, stopRequested: Promise<unknown>): Promise<void> {
   const report = (message: Report) => new Promise((resolve) => process.send?.(message, resolve));
   const running = await start().catch(async (error: Error) => {
-    await report({ shelfgate: null, failure: error.message });
+    await report({ shelfgate: 'failed', failure: error.message });
     process.exit(1);
   });
-  await report({ shelfgate: running.origins });
+  process.on('message', (message) => {
+    if (message === sampleRequest) void report({ shelfgate: 'sampled', sample: running.sample() });
+  });
+  await report({ shelfgate: 'started', origin: running.origin, sample: running.sample() });
   await stopRequested;
   await running.stop();
   process.exit();
 }
 
+/** It never settles if the worker dies first. */
+function askForSample(worker: Worker): Promise<Sample> {
+  return new Promise((resolve) => {
+    worker.on('message', function receive(report: Report) {
+      if (report.shelfgate !== 'sampled') return;
+      worker.off('message', receive);
+      resolve(report.sample);
+    });
+    worker.send(sampleRequest);
+  });
+}
+
 /** Starts workers that share the port, and replaces any that dies. */
-export async function startWorkers(count: number, launch: Launch, log: Log): Promise<Running> {
+export async function startWorkers(count: number, launch: Launch, fleet: Fleet, log: Log): Promise<Running> {
   const alive = new Set<Worker>();
   let isStopping = false;
 
   const fork = (index: number) =>
-    new Promise<Running['origins']>((resolve, reject) => {
+    new Promise<string>((resolve, reject) => {
       const worker = cluster.fork({ [launchVariable]: JSON.stringify({ ...launch, worker: index }) });
-      let hasStarted = false;
+      let leaveFleet: (() => void) | undefined;
       alive.add(worker);
       // Writing to a worker that has just died fails, and its exit is handled below.
       worker.on('error', () => {});
       worker.on('message', (report: Report) => {
-        if (report.shelfgate === null) reject(new Error(report.failure));
-        if (!report.shelfgate) return;
-        hasStarted = true;
+        if (report.shelfgate === 'failed') reject(new Error(report.failure));
+        if (report.shelfgate !== 'started') return;
+        leaveFleet = fleet.join(report.sample, () => askForSample(worker));
         log.info({ worker: index, workerPid: worker.process.pid }, 'A worker is serving');
-        resolve(report.shelfgate);
+        resolve(report.origin);
       });
       worker.process.once('close', (code, signal) => {
         alive.delete(worker);
+        leaveFleet?.();
         reject(new Error(`A worker ended with ${signal ?? code} as it started.`));
         if (isStopping && code) process.exitCode = 1;
-        if (isStopping || !hasStarted) return;
+        if (isStopping || !leaveFleet) return;
         log.error({ worker: index, code, signal }, 'A worker ended and is being replaced');
         replace(index);
       });
@@ -79,7 +102,7 @@ export async function startWorkers(count: number, launch: Launch, log: Log): Pro
   try {
     const first = fork(0);
     await Promise.all([first, ...Array.from({ length: count - 1 }, (_, index) => fork(index + 1))]);
-    return { origins: await first, stop };
+    return { origin: await first, stop };
   } catch (error) {
     await stop();
     throw error;

@@ -1,10 +1,15 @@
 // What `npm run build` does after compiling. It is not shipped: the renderer is a development dependency.
-import { chmodSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { renderGraphiQL } from '@graphql-yoga/render-graphiql';
 import { optionsMarker, pageFile } from '../http/graphiql.ts';
 
 chmodSync(new URL('../../dist/cli/bin.js', import.meta.url), 0o755);
+cpSync(
+  new URL('../../src/admin/assets', import.meta.url),
+  new URL('../../dist/admin/assets', import.meta.url),
+  { recursive: true },
+);
 
 const renderer = import.meta.resolve('@graphql-yoga/render-graphiql');
 const licence = readFileSync(new URL('../LICENSE', renderer), 'utf8');

@@ -1,0 +1,93 @@
+import { type Counts, readsByPlace, sum } from './counts.ts';
+import type { Survey } from './fleet.ts';
+import { amount, listed } from './format.ts';
+import type { Sample } from './sample.ts';
+
+export type Level = 'healthy' | 'degraded' | 'failing';
+
+export interface Situation {
+  readonly survey: Survey;
+  readonly lastMinute: Counts;
+  readonly lastFiveMinutes: Counts;
+}
+
+export interface Trouble {
+  readonly level: Exclude<Level, 'healthy'>;
+  readonly cause: string;
+  /** What it costs, and what to do. */
+  readonly advice: string;
+}
+
+/** Fewer reads than this say nothing about a cache's size. */
+const tellingReads = 1000;
+
+const failing = (cause: string, advice: string): Trouble => ({ level: 'failing', cause, advice });
+const degraded = (cause: string, advice: string): Trouble => ({ level: 'degraded', cause, advice });
+
+function isThrashing(samples: readonly Sample[], counts: Counts): boolean {
+  const { postgres, ...cached } = readsByPlace(counts);
+  const isFull = samples.some(({ memory: { copies } }) => copies.bytes > 0.9 * copies.maxBytes);
+  return isFull && postgres > Math.max(tellingReads, sum(Object.values(cached), Number));
+}
+
+/** All that is wrong, worst first. An old poll is not: an idle instance sends none. */
+export function troublesOf({ survey, lastMinute, lastFiveMinutes }: Situation): Trouble[] {
+  const { samples, workers } = survey;
+  const isCutOff = samples.some(({ poll }) => poll.isFailing);
+  const isRedisAway = samples.some(({ redis }) => redis?.isConnected === false);
+  const unwatched = samples.flatMap((sample) => sample.unwatchedTenants);
+  const lostPrimaries = samples
+    .flatMap(({ redis }) => redis?.breakers ?? [])
+    .flatMap(({ name, state }) => (state === 'closed' ? [] : name));
+  const recently = (count: number) => `${amount(count)} in the last minute`;
+  const internalErrors = lastMinute.statuses[500] ?? 0;
+
+  const troubles = [
+    isCutOff &&
+      failing(
+        'The change log in Postgres cannot be read',
+        'Freshness cannot be proven, so reads are refused unless they accept stale answers. Run `shelfgate doctor`.',
+      ),
+    lastFiveMinutes.mismatches > 0 &&
+      failing(
+        `The audit found wrong copies: ${amount(lastFiveMinutes.mismatches)} in the last five minutes`,
+        'They were evicted, and the log names their keys. Run `shelfgate purge` for the tenant, and find what else writes to Redis or bypasses the triggers.',
+      ),
+    !isCutOff &&
+      samples.some(({ postgresBreaker }) => postgresBreaker !== 'closed') &&
+      failing(
+        'The breaker for Postgres is open',
+        'Misses and writes have been failing, while cached reads work. It closes with the next that succeeds.',
+      ),
+    samples.length < workers &&
+      (samples.length === 0 ? failing : degraded)(
+        `Only ${samples.length} of ${workers} workers answer`,
+        'The others are stuck or being replaced. See the log.',
+      ),
+    unwatched.length > 0 &&
+      degraded(
+        `Changes are not logged for ${listed(unwatched)}`,
+        'Triggers are missing or off, so every read of these tenants goes to Postgres. `shelfgate doctor` gives the fix.',
+      ),
+    isRedisAway &&
+      degraded(
+        `Redis is out of reach${lostPrimaries.length > 0 ? ` at ${listed(lostPrimaries)}` : ''}`,
+        'Answers stay fresh, but what memory lacks now comes from Postgres. The gateway reconnects by itself.',
+      ),
+    !isRedisAway &&
+      lastMinute.redis.errors > 0 &&
+      degraded(
+        `Calls to Redis failed: ${recently(lastMinute.redis.errors)}`,
+        'It was away, slow or full, which costs only speed. If this goes on, run `shelfgate doctor`.',
+      ),
+    lastMinute.shed > 0 &&
+      degraded(
+        `Work was shed: ${recently(lastMinute.shed)}`,
+        'Too much was waiting for Postgres. Look for slow statements, or raise `DATABASE_POOL_SIZE`.',
+      ),
+    internalErrors > 0 && degraded(`Internal errors: ${recently(internalErrors)}`, 'The log has each one.'),
+    isThrashing(samples, lastMinute) &&
+      degraded('Memory is full, and most reads go to Postgres', 'Raise `CACHE_MEMORY_MB`.'),
+  ];
+  return troubles.filter((trouble) => trouble !== false);
+}

@@ -1,0 +1,95 @@
+import type { BreakerState } from '../guard/breaker.ts';
+import { sum } from './counts.ts';
+import { amount, duration, listed, size } from './format.ts';
+import type { Level, Situation } from './health.ts';
+import { html, type Markup } from './html.ts';
+import type { Sample } from './sample.ts';
+
+interface Tile {
+  readonly level: Level | 'neutral';
+  readonly value: string;
+  readonly detail: string;
+}
+
+function worst(states: readonly BreakerState[]): BreakerState {
+  return states.includes('open') ? 'open' : (states.find((state) => state === 'half-open') ?? 'closed');
+}
+
+function pollTile(samples: readonly Sample[]): Tile {
+  const polls = samples.map(({ poll }) => poll).sort((a, b) => (a.ageMs ?? Infinity) - (b.ageMs ?? Infinity));
+  const failing = polls.findLast((poll) => poll.isFailing);
+  if (failing) {
+    const detail = failing.ageMs === null ? 'never proven' : `last proven ${duration(failing.ageMs)} ago`;
+    return { level: 'failing', value: 'Failing', detail };
+  }
+  const [newest] = polls;
+  if (newest?.ageMs == null) return { level: 'healthy', value: 'Idle', detail: 'the first read will poll' };
+  const age = duration(Math.round(newest.ageMs));
+  return newest.ageMs > 1000
+    ? { level: 'healthy', value: 'Idle', detail: `last polled ${age} ago` }
+    : { level: 'healthy', value: age, detail: `the lease is ${duration(newest.leaseMs)}` };
+}
+
+function postgresTile(samples: readonly Sample[]): Tile {
+  const state = worst(samples.map((sample) => sample.postgresBreaker));
+  const pool = (field: keyof Sample['pool']) => sum(samples, (sample) => sample.pool[field]);
+  const isCutOff = samples.some(({ poll }) => poll.isFailing);
+  return {
+    level: state === 'closed' && !isCutOff ? 'healthy' : 'failing',
+    value: state === 'closed' && !isCutOff ? 'Up' : 'Failing',
+    detail: `breaker ${state} · pool ${pool('busy')}/${pool('size')}${pool('waiting') > 0 ? ` · ${pool('waiting')} waiting` : ''}`,
+  };
+}
+
+function redisTile(samples: readonly Sample[]): Tile {
+  const reports = samples.flatMap(({ redis }) => redis ?? []);
+  if (reports.length === 0) return { level: 'neutral', value: 'Not used', detail: 'memory only' };
+  const breakers = reports.flatMap((report) => report.breakers);
+  const detail =
+    breakers.length === 0
+      ? 'no primary found'
+      : `breaker ${listed(breakers.map((breaker) => breaker.state))}`;
+  return reports.every((report) => report.isConnected)
+    ? { level: 'healthy', value: 'Up', detail }
+    : { level: 'degraded', value: 'Down', detail };
+}
+
+function auditTile({ survey, lastFiveMinutes }: Situation, auditRate: number): Tile {
+  const { audited, mismatches } = survey.counts;
+  if (auditRate === 0) return { level: 'neutral', value: 'Off', detail: 'AUDIT_RATE is 0' };
+  const tile = { value: `${amount(mismatches)} wrong`, detail: `of ${amount(audited)} copies checked` };
+  if (lastFiveMinutes.mismatches > 0) return { level: 'failing', ...tile };
+  return { level: mismatches > 0 ? 'degraded' : 'healthy', ...tile };
+}
+
+function memoryTile(samples: readonly Sample[]): Tile {
+  const stores = samples.flatMap(({ memory }) => Object.values(memory));
+  const total = (field: keyof (typeof stores)[number]) => sum(stores, (store) => store[field]);
+  const detail = `of ${size(total('maxBytes'))} · ${amount(total('entries'))} entries`;
+  return { level: 'neutral', value: size(total('bytes')), detail };
+}
+
+function refusalsTile({ lastMinute: { shed, limited } }: Situation): Tile {
+  const detail = `${amount(shed)} shed · ${amount(limited)} rate-limited`;
+  return { level: shed > 0 ? 'degraded' : 'neutral', value: amount(shed + limited), detail };
+}
+
+/** The state of each part, in a row. */
+export function tiles(situation: Situation, auditRate: number): Markup[] {
+  const { samples } = situation.survey;
+  const unknown: Tile = { level: 'neutral', value: '–', detail: 'no worker answers' };
+  const sampled = (tileOf: (samples: readonly Sample[]) => Tile) =>
+    samples.length > 0 ? tileOf(samples) : unknown;
+  return Object.entries({
+    'Poll age': sampled(pollTile),
+    Postgres: sampled(postgresTile),
+    Redis: sampled(redisTile),
+    Audit: auditTile(situation, auditRate),
+    Memory: sampled(memoryTile),
+    'Refused, last minute': refusalsTile(situation),
+  }).map(
+    ([name, { level, value, detail }]) => html`<section class="tile ${level}" aria-label="${name}">
+      <h2>${name}</h2><strong>${value}</strong><small>${detail}</small>
+    </section>`,
+  );
+}
