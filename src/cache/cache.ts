@@ -41,11 +41,20 @@ export class Cache<Tenant extends Owner, Args, Value> {
 
   /** The value if memory has it, null if it is known to be absent, and undefined on a miss. */
   peek(tenant: Tenant, args: Args, reading: Reading): Value | null | undefined {
+    const { memory, judge } = this.#tiers;
+    const id = this.kind.id(args);
+    // Routes and keys both name the kind, so their copies hold this kind's values.
+    const shortcuts = memory.shortcutsOf(this.#routesOf(tenant)) as Map<string, Copy<Value>>;
+    const recent = shortcuts.get(id);
+    if (recent && reading.now < recent.refreshAt && recent.isCurrent(judge, tenant.id)) {
+      return this.#answer(tenant, args, reading, recent, 'memory');
+    }
+
     const key = cacheKey(tenant, this.kind, args);
-    // The key names the kind, so the copy holds this kind's value.
-    const copy = this.#tiers.memory.get(key) as Copy<Value> | undefined;
+    const copy = memory.get(key) as Copy<Value> | undefined;
     if (!copy) return undefined;
-    if (!copy.isCurrent(this.#tiers.judge, tenant.id)) {
+    shortcuts.set(id, copy);
+    if (!copy.isCurrent(judge, tenant.id)) {
       this.superseded++;
       return undefined;
     }
@@ -58,15 +67,19 @@ export class Cache<Tenant extends Owner, Args, Value> {
 
   /** Loads what `peek` missed. Each result is a value, null, or the error that this lookup met. */
   async load(tenant: Tenant, batch: readonly Args[], reading: Reading): Promise<(Value | null | Error)[]> {
-    const mayExist = await this.kind.filter?.(tenant, batch.length);
-    const ruledOut = batch.map((args) => mayExist?.(args) === false);
-    if (ruledOut.includes(false)) reading.charge(this.kind.cost);
+    const filter = this.kind.filter?.(tenant, batch.length);
+    const mayExist = await filter;
+    const known = batch.map((args) => {
+      if (mayExist?.(args) === false) return this.#answer(tenant, args, reading, undefined, 'filter');
+      // A flight may have come and gone while this batch waited for the filter.
+      return filter instanceof Promise ? this.peek(tenant, args, reading) : undefined;
+    });
+    if (known.includes(undefined)) reading.charge(this.kind.cost);
     return Promise.all(
-      batch.map((args, index) =>
-        ruledOut[index]
-          ? this.#answer(tenant, args, reading, undefined, 'filter')
-          : this.#fly(tenant, args, reading).catch((error: Error) => error),
-      ),
+      batch.map((args, index) => {
+        const value = known[index];
+        return value === undefined ? this.#fly(tenant, args, reading).catch((error: Error) => error) : value;
+      }),
     );
   }
 

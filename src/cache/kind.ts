@@ -5,6 +5,9 @@ export interface Owner {
   readonly id: string;
 }
 
+/** False only for what certainly does not exist. */
+export type MayExist<Args> = (args: Args) => boolean;
+
 /** All that the cache needs to know about one kind of data. A null value means "known to be absent". */
 export interface Kind<Tenant extends Owner, Args, Value> {
   readonly name: string;
@@ -28,8 +31,8 @@ export interface Kind<Tenant extends Owner, Args, Value> {
   isValue(value: unknown, args: Args): value is Value;
   /** One statement for all of `args`, giving values in their order. */
   select(tenant: Tenant, args: readonly Args[], isBackground: boolean): Promise<Stamped<(Value | null)[]>>;
-  /** Gives a test that is false only for what certainly does not exist. */
-  filter?(tenant: Tenant, lookups: number): Promise<(args: Args) => boolean>;
+  /** A promise while the filter is worth waiting for. */
+  filter?(tenant: Tenant, lookups: number): MayExist<Args> | Promise<MayExist<Args>>;
 }
 
 export function cacheKey<Args>(

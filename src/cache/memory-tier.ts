@@ -17,10 +17,14 @@ export class MemoryTier<Entry extends object> {
   readonly maxBytes: number;
   readonly #protected: LRUCache<string, Entry>;
   readonly #probation: LRUCache<string, Entry>;
+  readonly #weigh: (entry: Entry, key: string) => number;
+  #shortcuts = new WeakMap<object, Map<string, Entry>>();
+  #addedSinceShortcuts = 0;
 
   constructor(maxBytes: number, sizeCalculation: (entry: Entry, key: string) => number) {
     this.maxBytes = Math.floor(maxBytes);
-    const shared = { sizeCalculation, maxEntrySize: Math.ceil(maxBytes / 5) };
+    this.#weigh = sizeCalculation;
+    const shared = { maxEntrySize: Math.ceil(maxBytes / 5) };
     this.#protected = new LRUCache({ ...shared, maxSize: Math.ceil(maxBytes * 0.8) });
     this.#probation = new LRUCache({ ...shared, maxSize: this.maxBytes });
   }
@@ -39,22 +43,46 @@ export class MemoryTier<Entry extends object> {
     const entry = this.#probation.peek(key);
     if (entry) {
       this.#probation.delete(key);
-      this.#protected.set(key, entry);
+      this.#protected.set(key, entry, { size: this.#weigh(entry, key) });
     }
     return entry;
   }
 
+  /**
+   * Where `owner` may note entries that it got, under names that are cheaper to look up than whole keys.
+   * A shortcut may lead to an entry that has since been replaced or evicted, but never to a deleted one.
+   * All are dropped as new entries come in, so that they hold little memory and hot entries count as used.
+   */
+  shortcutsOf(owner: object): Map<string, Entry> {
+    let shortcuts = this.#shortcuts.get(owner);
+    if (!shortcuts) {
+      shortcuts = new Map();
+      this.#shortcuts.set(owner, shortcuts);
+    }
+    return shortcuts;
+  }
+
   set(key: string, entry: Entry): void {
-    (this.#protected.has(key) ? this.#protected : this.#probation).set(key, entry);
+    const size = this.#weigh(entry, key);
+    (this.#protected.has(key) ? this.#protected : this.#probation).set(key, entry, { size });
+    this.#addedSinceShortcuts += size;
+    if (this.#addedSinceShortcuts > this.maxBytes / 16) this.#dropShortcuts();
     while (this.bytes > this.maxBytes && this.#probation.pop());
   }
 
   delete(key: string): void {
     if (!this.#protected.delete(key)) this.#probation.delete(key);
+    this.#dropShortcuts();
   }
 
   clear(): void {
     this.#protected.clear();
     this.#probation.clear();
+    this.#dropShortcuts();
+  }
+
+  #dropShortcuts(): void {
+    this.#shortcuts = new WeakMap();
+    this.#addedSinceShortcuts = 0;
   }
 }

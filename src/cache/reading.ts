@@ -23,7 +23,7 @@ export class Reading {
   isAudited = false;
   trace: Trace | undefined;
 
-  readonly scopes: string[] = [];
+  readonly #scopeLists: (readonly string[])[] = [];
   /** The earliest time at which something that was read wants refreshing. */
   refreshAt = Infinity;
 
@@ -32,8 +32,13 @@ export class Reading {
     this.charge = charge;
   }
 
+  /** Gathered on demand, since most requests are neither stored nor sampled. */
+  get scopes(): string[] {
+    return this.#scopeLists.flat();
+  }
+
   dependOn(scopes: readonly string[], refreshAt: number): void {
-    for (const scope of scopes) this.scopes.push(scope);
+    this.#scopeLists.push(scopes);
     if (refreshAt < this.refreshAt) this.refreshAt = refreshAt;
   }
 }

@@ -18,11 +18,11 @@ export class HotKeys {
   #requests = 0;
   #fadedAt = 0;
 
-  /** Takes the scopes that one request read. */
-  observe(tenantId: string, scopes: readonly string[], now: number): void {
+  /** Takes what one request read. */
+  observe(tenantId: string, read: { readonly scopes: readonly string[] }, now: number): void {
     if (this.#requests++ % sampling !== 0) return;
     if (now - this.#fadedAt > halfLifeMs || this.#counts.size > capacity) this.#fade(now);
-    for (const scope of scopes.slice(0, 250)) {
+    for (const scope of read.scopes.slice(0, 250)) {
       const key = keyOfScope(scope);
       if (key === undefined) continue;
       const count = this.#counts.get(`${tenantId}:${key}`) ?? { tenantId, key, reads: 0 };

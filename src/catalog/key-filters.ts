@@ -1,5 +1,6 @@
 import { BloomFilter } from 'bloomfilter';
 import { LRUCache } from 'lru-cache';
+import type { MayExist } from '../cache/kind.ts';
 import type { Clock } from '../domain/clock.ts';
 import type { Log } from '../domain/log.ts';
 import { keyOfScope } from '../domain/scopes.ts';
@@ -34,7 +35,7 @@ class Filter {
   room = 0;
   isComplete = false;
   /** Resolves when the build ends, or has been waited for long enough. */
-  patience: Promise<void> | undefined;
+  patience: Promise<void> = Promise.resolve();
   lookupsWhileBuilding = 0;
 
   add(key: string): void {
@@ -81,15 +82,19 @@ export class KeyFilters {
     return this.#filters.calculatedSize;
   }
 
-  /** A test that is false only for keys that certainly do not exist. It is true for all while there is no filter. */
-  async testFor(tenant: Tenant, lookups: number): Promise<(key: string) => boolean> {
+  /** The test is true for all keys while there is no filter. */
+  testFor(tenant: Tenant, lookups: number): MayExist<string> | Promise<MayExist<string>> {
     if (!this.#options.isWatched(tenant)) return maybe;
     const filter = this.#filters.get(tenant.id) ?? this.#start(tenant);
-    if (filter && !filter.isComplete) {
-      filter.lookupsWhileBuilding += lookups;
-      if (filter.lookupsWhileBuilding > lookupsBeforeWaiting) await filter.patience;
-    }
-    const bloom = filter?.isComplete && this.#filters.peek(tenant.id) === filter ? filter.bloom : undefined;
+    if (!filter) return maybe;
+    if (filter.isComplete) return this.#testOf(tenant, filter);
+    filter.lookupsWhileBuilding += lookups;
+    if (filter.lookupsWhileBuilding <= lookupsBeforeWaiting) return maybe;
+    return filter.patience.then(() => this.#testOf(tenant, filter));
+  }
+
+  #testOf(tenant: Tenant, filter: Filter): MayExist<string> {
+    const bloom = filter.isComplete && this.#filters.peek(tenant.id) === filter ? filter.bloom : undefined;
     return bloom ? (key) => bloom.test(key) : maybe;
   }
 

@@ -16,13 +16,16 @@ import type { Product } from '../domain/product.ts';
 import { type Bytes, toJsonBytes } from './bytes.ts';
 import { after, type Eventually } from './eventually.ts';
 import type { Operation } from './operation.ts';
-import { Rendition, type Renditions } from './renditions.ts';
+import type { Rendition, Renditions } from './renditions.ts';
 import { executableSchema } from './schema.ts';
 import type { Context, Session } from './session.ts';
 
 // Carts and pages seldom repeat whole, but their products do. So a compiled query selects `rendition` in
 // place of a product's own fields. Its resolver runs those fields once for each product, on the ordinary
 // resolvers, and the serializer splices the bytes in.
+
+/** A placeholder's response key. A query that spells it must not be given placeholders. */
+export const renditionKey = '__rendition';
 
 /** Stands in a rewritten query where a product's selection was. */
 interface Placeholder extends FieldNode {
@@ -93,7 +96,7 @@ class Renderer {
     const isOfProductAlone = session.reads === reads;
     return after(outcome, (result) => {
       if (!result?.data || result.errors) throw new Error('A product could not be rendered.');
-      const rendition = new Rendition(toJsonBytes(result.data.given));
+      const rendition = toJsonBytes(result.data.given);
       if (isOfProductAlone) this.#renditions.keep(kept, product, rendition);
       return rendition;
     });
@@ -152,6 +155,7 @@ export function withPlaceholders(
           if (!field.selectionSet || getNamedType(types.getType())?.name !== 'Product') return undefined;
           const placeholder: Placeholder = {
             kind: Kind.FIELD,
+            alias: named(renditionKey),
             name: named('rendition'),
             replaces: field.selectionSet,
             renderer,
@@ -166,7 +170,7 @@ export function withPlaceholders(
 /** As `JSON.stringify`, for the result of a query with placeholders. Response keys need no escaping. */
 export function spliceRenditions(value: unknown): Bytes {
   if (typeof value !== 'object' || value === null) return toJsonBytes(value);
-  if ('rendition' in value && value.rendition instanceof Rendition) return value.rendition.bytes;
+  if (renditionKey in value) return value[renditionKey] as Rendition;
   if (Array.isArray(value)) return `[${value.map(spliceRenditions).join(',')}]`;
   let members = '';
   for (const [key, member] of Object.entries(value)) {

@@ -2,13 +2,7 @@ import type { Product } from '../domain/product.ts';
 import type { Bytes } from './bytes.ts';
 
 /** A product as one selection shows it, already serialized. */
-export class Rendition {
-  readonly bytes: Bytes;
-
-  constructor(bytes: Bytes) {
-    this.bytes = bytes;
-  }
-}
+export type Rendition = Bytes;
 
 /** Longer ones are made anew each time, and so count towards the limit on an answer's text. */
 const maxRenditionBytes = 4096;
@@ -39,9 +33,9 @@ export class Renditions {
   }
 
   keep(kept: WeakMap<Product, Rendition>, product: Product, rendition: Rendition): void {
-    if (rendition.bytes.length > maxRenditionBytes) return;
+    if (rendition.length > maxRenditionBytes) return;
     kept.set(product, rendition);
-    this.#count(overheadBytes + rendition.bytes.length);
+    this.#count(overheadBytes + rendition.length);
   }
 
   #count(bytes: number): void {

@@ -59,7 +59,7 @@ export class Lanes {
 
     const found = key !== undefined && !isAudited ? stored.find(tenantId, key, now) : undefined;
     if (found && contentType) {
-      hotKeys.observe(tenantId, found.scopes, now);
+      hotKeys.observe(tenantId, found, now);
       return this.send(exchange, { lane: 'stored', contentType, answer: found.answer });
     }
 
@@ -83,7 +83,7 @@ export class Lanes {
     return after(outcome, (outcome) => {
       if (!outcome) return;
       if (isStorable && outcome.answer.isRepeatable) stored.offer(key, outcome.answer, reading, revision);
-      hotKeys.observe(tenantId, reading.scopes, now);
+      hotKeys.observe(tenantId, reading, now);
       return after(session.settle(), () => this.send(exchange, outcome));
     });
   }

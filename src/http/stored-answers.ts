@@ -51,8 +51,8 @@ export class StoredAnswers {
    * `revision` is the judge's from before the request read anything. A change that was learned while it
    * ran may or may not be in the answer, and so supersedes it.
    */
-  offer(key: string, answer: Answer, { scopes, refreshAt }: Reading, revision: number): void {
+  offer(key: string, answer: Answer, reading: Reading, revision: number): void {
     if (!this.#sightings.isRepeat(key)) return;
-    this.memory.set(key, { answer, scopes, refreshAt, revision });
+    this.memory.set(key, { answer, scopes: reading.scopes, refreshAt: reading.refreshAt, revision });
   }
 }

@@ -11,7 +11,7 @@ const directive = fc.oneof(
 );
 const alias = fc.oneof(
   { weight: 8, arbitrary: fc.constant('') },
-  one('a', 'rendition', 'given', 'constructor', 'toJSON', 'then'),
+  one('a', 'rendition', '__rendition', 'given', 'constructor', 'toJSON', 'then'),
 );
 
 /** A selection set on `type` from these fields, with aliases, directives and inline fragments. */
