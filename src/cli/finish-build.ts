@@ -16,7 +16,11 @@ const licence = readFileSync(new URL('../LICENSE', renderer), 'utf8');
 // The renderer reads these two for the page's head, and writes the whole object into its script as JSON.
 const options = { title: 'Shelfgate', favicon: 'data:,', toJSON: () => optionsMarker };
 
+// GraphiQL leaves its tabs a stray drag offset and applies it on focus, so a tab would jump from under a click.
+const steadyTabs = '<style>.graphiql-tab { transform: none !important }</style>';
+const page = renderGraphiQL(options).replace('<head>', `<head>${steadyTabs}`);
+
 // `npx shelfgate` may build again while a server runs, which must never read half a page.
 const draft = `${fileURLToPath(pageFile)}.${process.pid}`;
-writeFileSync(draft, `${renderGraphiQL(options)}<!-- @graphql-yoga/render-graphiql: ${licence} -->\n`);
+writeFileSync(draft, `${page}<!-- @graphql-yoga/render-graphiql: ${licence} -->\n`);
 renameSync(draft, pageFile);
