@@ -1,11 +1,10 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { jwtVerify } from 'jose';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { temporaryFolders } from '../support/folders.ts';
 import { client, secret, startGateway, tokenFor } from '../support/gateway.ts';
-import { runCommand } from '../support/processes.ts';
+import { onNode, runCommand } from '../support/processes.ts';
 import { createDatabase, freePort, hasServers } from '../support/servers.ts';
 
 const newFolder = temporaryFolders();
@@ -16,9 +15,7 @@ test.each([
   ['22.18.0', false],
   ['22.19.0', true],
 ])('on Node %s the command runs: %s', async (version, runs) => {
-  const pretend = `data:text/javascript,Object.defineProperty(process.versions,'node',{value:'${version}'})`;
-  const bin = fileURLToPath(new URL('../../src/cli/bin.ts', import.meta.url));
-  const result = await runCommand(['--version'], { command: [process.execPath, '--import', pretend, bin] });
+  const result = await runCommand(['--version'], { command: onNode(version) });
   expect(result).toEqual(
     runs
       ? { code: 0, stdout: expect.stringMatching(/^\d+\.\d+\.\d+\n$/), stderr: '' }

@@ -11,7 +11,14 @@ export interface ProcessOptions {
   command?: string[];
 }
 
-const fromSource = [process.execPath, fileURLToPath(new URL('../../src/cli/bin.ts', import.meta.url))];
+const sourceBin = fileURLToPath(new URL('../../src/cli/bin.ts', import.meta.url));
+const fromSource = [process.execPath, sourceBin];
+
+/** A `command` whose Node gives another version as its own. */
+export function onNode(version: string, bin = sourceBin) {
+  const pretend = `data:text/javascript,Object.defineProperty(process.versions,'node',{value:'${version}'})`;
+  return [process.execPath, '--import', pretend, bin];
+}
 
 /** Starts `shelfgate`. It inherits no setting, so a developer's DATABASE_URL never reaches a test. */
 export function spawnCommand(args: string[], { env = {}, cwd, command = fromSource }: ProcessOptions = {}) {
