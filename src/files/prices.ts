@@ -1,4 +1,4 @@
-import { type Currency, parsePrice } from '../domain/money.ts';
+import { type Currency, formatMinor, parsePrice } from '../domain/money.ts';
 import { signTest } from './currency-signs.ts';
 import type { Invalid } from './file-error.ts';
 
@@ -47,20 +47,28 @@ export class PriceReader {
     if (cell.length > 100) return cell.trim() === '' ? null : { problem: 'is not a number' };
     const text = /^[\d.,]+$/.test(cell) ? cell : toPlainDigits(cell);
     if (text === '') return null;
+    const scientific = /^(\d+)(?:[.,](\d+))?e([+-]?\d\d?)$/i.exec(text);
+    if (scientific) return this.#scientific(scientific);
     // The dot of "Rs.50" belongs to the sign, and "12,-" is twelve.
     const [, before = '', number, after = ''] =
       /^(\D*?)((?:(?<!\p{L} ?)[.,٫])?\d(?:[\d.,' ٫٬]*\d)?)(?:[.,][-–]{1,2})?(\D*)$/u.exec(text) ?? [];
     if (number === undefined || /[.,٫]$/.test(before.replace(/\p{L}\.$/u, ''))) {
-      const isScientific = /^[\d.,]+e[+-]?\d+$/i.test(text);
-      return {
-        problem: isScientific ? 'is in scientific notation, which may be rounded' : 'is not a number',
-      };
+      return { problem: 'is not a number' };
     }
     if (/[-−(]/.test(before) || after.trim() === '-') return { problem: 'is negative' };
     if (!this.isOwnSign(before) || !this.isOwnSign(after)) {
       return { problem: `is not a number, or not a price in ${this.currency.currency}` };
     }
     return { '.': plainDecimal(number, '.'), ',': plainDecimal(number, ',') };
+  }
+
+  /** A spreadsheet rounds when it writes 1.2E+03, so the digits must reach down to the minor unit. */
+  #scientific([, whole, fraction = '', exponent]: RegExpExecArray): Readings | Invalid {
+    const decimals = fraction.length - Number(exponent);
+    if (decimals < this.currency.digits)
+      return { problem: 'is in scientific notation, which may be rounded' };
+    const decimal = formatMinor(whole + fraction, decimals);
+    return { '.': decimal, ',': decimal };
   }
 
   /** Minor units in decimal digits, or null for a blank cell. */

@@ -51,7 +51,8 @@ test("a file's prices are all read exactly, or the file is refused for --decimal
         mark = vote.decide(marks[style.locale] === ',' ? ';' : ',');
       } catch (error) {
         refused++;
-        return expect(error.message).toContain('--decimal');
+        expect(error.message).toContain('--decimal');
+        return;
       }
       expect(cells.map((cell) => style.reader.minor(cell, mark))).toEqual(minors);
     }),
@@ -62,7 +63,7 @@ test("a file's prices are all read exactly, or the file is refused for --decimal
 
 test('whatever is accepted has exactly the digits of the cell', () => {
   const unit = fc.constantFrom(..."0125.,' -$e");
-  const significant = (text) => text.replaceAll(/\D/g, '').replaceAll(/^0+|0+$/g, '');
+  const significant = (text) => text.replaceAll(/e.*|\D/g, '').replaceAll(/^0+|0+$/g, '');
   fc.assert(
     fc.property(fc.string({ unit, maxLength: 9 }), fc.constantFrom('.', ','), (cell, mark) => {
       const minor = readerOf('USD').minor(cell, mark);
@@ -76,6 +77,9 @@ test.each([
   ['USD', 'US$ 5', '500'],
   ['USD', '$.50', '50'],
   ['USD', '0', '0'],
+  ['USD', '1.25050E+03', '125050'],
+  ['USD', '9,9e-1', '99'],
+  ['JPY', '3.50E+02', '350'],
   ['USD', ' ', null],
   ['INR', 'Rs.50', '5000'],
   ['INR', '₹1,23,456.5', '12345650'],
@@ -102,6 +106,8 @@ test.each([
   ['#N/A', /not a number/],
   ['12,50', /--decimal/],
   ['1.2E+03', /scientific notation/],
+  ['1.2505E+03', /scientific notation/],
+  ['1E-03', /too many decimals/],
   ['-5', /negative/],
   ['($5.00)', /negative/],
   ['4.415', /^has too many decimals: USD has 2$/],
