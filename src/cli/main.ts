@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { addAttachCommands } from './attach.ts';
+import { addDoctorCommand } from './doctor.ts';
 import { reportFailure } from './failure.ts';
 import { addFileCommands } from './files.ts';
 import { addMigrateCommand } from './migrate.ts';
@@ -18,6 +19,7 @@ addTenantCommands(program);
 addTokenCommand(program);
 addAttachCommands(program);
 addFileCommands(program);
+addDoctorCommand(program);
 
 // A reader such as `head` may stop reading, and that is no failure worth a stack trace.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -24,7 +24,7 @@ export async function assertMigrated(client: CommandClient): Promise<void> {
   }
 }
 
-async function assertSupported(client: CommandClient): Promise<void> {
+export async function assertSupported(client: CommandClient): Promise<void> {
   const { rows } = await client.query<{ version: number; encoding: string }>(
     "select current_setting('server_version_num')::int as version, getdatabaseencoding() as encoding",
   );

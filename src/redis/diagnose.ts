@@ -21,8 +21,9 @@ export interface ReachedNode {
   /** The biggest of the gateway's keys among those scanned, by the memory they take. */
   readonly biggestKeys: readonly KeySize[];
   readonly scannedKeys: number;
-  /** False if the scan stopped at its bound, or was not allowed. */
+  /** False if the scan stopped at its bound, or failed. */
   readonly isScanComplete: boolean;
+  readonly scanFailure?: string;
 }
 
 export interface UnreachedNode {
@@ -70,11 +71,14 @@ async function examine(endpoint: Endpoint, prefix: string): Promise<ReachedNode>
     return { info: await commands.info(), roundTripMs };
   });
   const field = (name: string) => new RegExp(`^${name}:(.*)`, 'm').exec(info)?.[1] ?? '';
-  const keys = await withCommands(endpoint, (commands) => scanKeys(commands, prefix), scan).catch(() => ({
-    biggestKeys: [],
-    scannedKeys: 0,
-    isScanComplete: false,
-  }));
+  const keys = await withCommands(endpoint, (commands) => scanKeys(commands, prefix), scan).catch(
+    (error: Error) => ({
+      biggestKeys: [],
+      scannedKeys: 0,
+      isScanComplete: false,
+      scanFailure: error.message,
+    }),
+  );
   return {
     address: nameOf(endpoint),
     isReachable: true,

@@ -1,0 +1,144 @@
+import { duration } from '../admin/format.ts';
+import { holdDatabase } from '../app/database.ts';
+import type { Settings } from '../app/settings.ts';
+import { withDeadline } from '../guard/deadline.ts';
+import { type CommandClient, withCommandClient } from '../postgres/command-client.ts';
+import { sqlState } from '../postgres/connections.ts';
+import { serverFacts, timePoll } from '../postgres/diagnose.ts';
+import { readFailure, type TableFacts, tableFacts } from '../postgres/diagnose-tables.ts';
+import { assertSupported, pendingMigrations } from '../postgres/migrate.ts';
+import { missingNameIndexes } from '../postgres/name-order.ts';
+import { type Finding, ok, problem, warning } from './doctor-finding.ts';
+
+const runMigrate = 'Run `shelfgate migrate`.';
+
+/** By SQLSTATE class. */
+const fixes: Record<string, string> = {
+  '28': "Correct the user and password in DATABASE_URL, or allow them in the server's pg_hba.conf.",
+  '3D': 'Create the database, or correct its name in DATABASE_URL.',
+  '42': 'Connect as the role that ran `shelfgate migrate`, and undo any change made to the shelfgate schema.',
+};
+
+/** The message of a check that refuses. Postgres's own errors pass through. */
+function refusalOf(error: Error): string {
+  if (sqlState(error)) throw error;
+  return error.message;
+}
+
+export function judgePoll(pollMs: number, leaseMs: number, isEmbedded: boolean): Finding {
+  const text = `A poll takes ${duration(pollMs)}, and the lease is ${duration(leaseMs)}`;
+  if (pollMs <= leaseMs / 2) return ok(`${text}.`);
+  const fix = isEmbedded
+    ? 'Set DATABASE_URL to a Postgres server.'
+    : 'Run the gateway close to the primary, and check the load on both.';
+  return pollMs <= leaseMs || isEmbedded
+    ? warning(`${text}, so some cached reads wait for one.`, fix)
+    : problem(`${text}, so every cached read waits for one.`, fix);
+}
+
+function attachAgain({ name }: TableFacts): string {
+  return `run \`shelfgate attach … --apply\` for ${name} again`;
+}
+
+function triggerFix(table: TableFacts): string {
+  const { name, mapping, enabling, creating } = table;
+  if (table.hasRowSecurity) {
+    return `Its policies can hide rows with no change logged. Detach it, or run:\nalter table ${name} disable row level security;`;
+  }
+  if (!mapping && !table.hasTriggerFunction) {
+    return `Run the statements of schema/migrations/002-change-log.sql that create shelfgate.log_source_${table.id} and its triggers.`;
+  }
+  if (enabling.length + creating.length > 0) return ['Run:', ...creating, ...enabling].join('\n');
+  return mapping
+    ? `To install its triggers, ${attachAgain(table)}.`
+    : 'Take it out of any inheritance or partitioning, and restore its triggers as `shelfgate migrate` made them.';
+}
+
+async function judgeTable(client: CommandClient, table: TableFacts): Promise<Finding> {
+  const { name, mapping } = table;
+  if (!table.exists) {
+    const otherwise = mapping ? ', attach it under its new name, or run `shelfgate detach` for it' : '';
+    return problem(`The table ${name} does not exist.`, `Restore it${otherwise}.`);
+  }
+  const failure = await readFailure(client, table);
+  if (failure) {
+    const otherwise = mapping ? `, or ${attachAgain(table)} with the columns as they are now` : '';
+    return problem(`${name} cannot be read: ${failure}.`, `Restore that column or right${otherwise}.`);
+  }
+  if (!table.isWatched) {
+    return problem(
+      `Changes to ${name} are not logged, so its tenants are served uncached.`,
+      triggerFix(table),
+    );
+  }
+  return table.enabling.length > 0
+    ? warning(`A trigger on ${name} is off.`, triggerFix(table))
+    : ok(`Changes to ${name} are logged.`);
+}
+
+/** Stops at a problem that would make the later checks meaningless. */
+async function* examine(client: CommandClient, settings: Settings): AsyncGenerator<Finding> {
+  const isEmbedded = !settings.databaseUrl;
+  const { version, isStandby, isReadOnly, maxConnections } = await serverFacts(client);
+  yield ok(`Connected to ${isEmbedded ? 'the embedded ' : ''}Postgres ${version}.`);
+  const unsupported = await assertSupported(client).catch(refusalOf);
+  if (unsupported) return yield problem(unsupported, 'Point DATABASE_URL at such a database.');
+
+  if (isStandby) {
+    return yield problem(
+      'It is a standby, which cannot prove freshness.',
+      'Point DATABASE_URL at the primary.',
+    );
+  }
+  yield isReadOnly
+    ? problem(
+        'Its transactions are read-only, so writes fail and the change log is not pruned.',
+        'Turn default_transaction_read_only off for this role and database.',
+      )
+    : ok('It is the primary.');
+
+  const connections = settings.workers * (settings.databasePoolSize + 1);
+  if (!isEmbedded && connections > maxConnections) {
+    yield warning(
+      `One instance may open ${connections} connections, and Postgres allows ${maxConnections}.`,
+      'Lower DATABASE_POOL_SIZE or WORKERS, or raise max_connections, unless a pooler is in between.',
+    );
+  }
+
+  const pending = await pendingMigrations(client).catch(refusalOf);
+  if (typeof pending === 'string') return yield problem(pending, 'Install the release that migrated it.');
+  if (pending.length > 0) return yield problem(`Not applied: ${pending.join(', ')}.`, runMigrate);
+  yield ok('Every migration is applied.');
+
+  for (const table of await tableFacts(client)) yield await judgeTable(client, table);
+  const unindexed = [...(await missingNameIndexes(client)).values()].map(([locale]) => locale);
+  if (unindexed.length > 0) yield warning(`Name order has no index in ${unindexed.join(', ')}.`, runMigrate);
+
+  const { pollMs, leaseMs } = await timePoll(client);
+  yield judgePoll(pollMs, leaseMs, isEmbedded);
+}
+
+/** Changes nothing in a database that exists, and never rejects. */
+export async function checkPostgres(settings: Settings, patienceMs = 20_000): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  const collect = async (client: CommandClient) => {
+    for await (const finding of examine(client, settings)) findings.push(finding);
+  };
+  const giveUp = () => {
+    const fix = 'Look in pg_stat_activity for a transaction that holds a lock, and check the network.';
+    findings.push(problem(`Postgres did not finish the checks within ${duration(patienceMs)}.`, fix));
+  };
+  try {
+    const { target, release } = await holdDatabase(settings);
+    await withCommandClient(target, (client) => withDeadline(collect(client), patienceMs, giveUp)).finally(
+      release,
+    );
+  } catch (error) {
+    const { message, cause = error } = error as Error;
+    const otherwise = settings.databaseUrl
+      ? 'Check that Postgres is running, and the host, port and TLS options in DATABASE_URL.'
+      : 'Set DATABASE_URL, or move .shelfgate/ aside to start from a new demo database.';
+    findings.push(problem(message, fixes[sqlState(cause)?.slice(0, 2) ?? ''] ?? otherwise));
+  }
+  return findings;
+}
