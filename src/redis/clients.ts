@@ -22,7 +22,7 @@ function inTime<Result>(work: Promise<Result>, ms = connectMs): Promise<Result> 
 
 /** An ioredis client for one connection: it queues nothing, resends nothing and never reconnects. */
 function createCommands(endpoint: Endpoint): Commands {
-  return new Commands({
+  const commands = new Commands({
     ...endpoint,
     protocol: 2,
     lazyConnect: true,
@@ -33,6 +33,9 @@ function createCommands(endpoint: Endpoint): Commands {
     maintNotifications: 'disabled',
     disconnectTimeout: 0,
   });
+  // ioredis listens for a socket's first error only. TLS can bring a second, which would end the process.
+  // The socket is made just after this event.
+  return commands.once('connecting', () => setImmediate(() => commands.stream?.on('error', () => {})));
 }
 
 /** ioredis rejects with "Connection is closed", and tells the cause only to its listeners. */

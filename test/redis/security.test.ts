@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { Clients } from '../../src/redis/clients.ts';
 import { freePort, hasServers, startRedis, until } from '../support/servers.ts';
 import { connectRedis, entriesFor, forThisTest, openRedis, recordingLog } from './harness.ts';
 
@@ -111,5 +112,19 @@ describe.skipIf(!hasServers)('Redis over TLS with passwords', () => {
     const logged = inspect(log.lines, { depth: 10 });
     expect(logged).toMatch(cause);
     expect(logged).not.toMatch(/hunter2|w:rd/);
+  });
+
+  test('[redis-untrusted] a refused handshake never raises an error that nobody listens for', async () => {
+    const { server } = await startSecure();
+    const uncaught = [];
+    const note = (error) => uncaught.push(error.code);
+    process.on('uncaughtExceptionMonitor', note);
+    for (let attempt = 0; attempt < 150; attempt++) {
+      const clients = new Clients({ host: '127.0.0.1', port: server.port, tls: {} }, () => clients.close());
+      await expect(clients.open()).rejects.toThrow();
+    }
+    await server.command('PING');
+    process.off('uncaughtExceptionMonitor', note);
+    expect(uncaught).toEqual([]);
   });
 });
