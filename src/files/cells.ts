@@ -22,8 +22,9 @@ function exactText(cell: string): string | undefined {
 
 function plainText(cell: string): string | null | Invalid {
   if (cell === '') return null;
-  if (cell.includes('\0')) return { problem: 'holds a NUL character' };
-  if (garbled.test(cell)) return { problem: 'is garbled: check --encoding, or correct the file' };
+  if (cell.includes('\0')) return { problem: 'holds a NUL character', isDamaged: true };
+  if (garbled.test(cell))
+    return { problem: 'is garbled: check --encoding, or correct the file', isDamaged: true };
   if (cell.startsWith("'") && formula.test(cell)) return cell.slice(1);
   // How other programs keep a spreadsheet from turning 007 into 7.
   return /^="([^"]+)"$/.exec(cell)?.[1] ?? cell;
@@ -38,7 +39,10 @@ export function readText(padded: string): string | null | Invalid {
 export function readKey(padded: string): string | Invalid {
   const cell = padded.trim();
   if (/^\d([.,]\d+)?E\+\d\d$/.test(cell)) {
-    return { problem: 'is a long number that a spreadsheet rounded: format the column as text' };
+    return {
+      problem: 'is a long number that a spreadsheet rounded: format the column as text',
+      isDamaged: true,
+    };
   }
   if (/^(grand |sub)?totals?:?$/i.test(cell)) return { problem: 'starts a row of totals, not a product' };
   return (exactText(cell) ?? plainText(cell)) || { problem: 'is no key: every row needs one' };

@@ -10,6 +10,8 @@ export class FileError extends Refusal {
 /** Why a cell cannot be loaded, as the end of a sentence that starts with its value. */
 export interface Invalid {
   readonly problem: string;
+  /** The cell stands for a value that can no longer be told. */
+  readonly isDamaged?: true;
 }
 
 export function isInvalid(value: unknown): value is Invalid {

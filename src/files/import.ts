@@ -47,8 +47,10 @@ export async function importFile(
     const rows = await stageRows(client, file.rows());
     await rejectRepeatedKeys(client, file.columns.find(({ field }) => field === 'key')?.header ?? 'key');
     let skipped = 0;
+    let unidentified: BadRow | undefined;
     for await (const batch of badRows(client)) {
       skipped += batch.length;
+      unidentified ??= batch.find((row) => row.hidesKey);
       await observer.rejected(batch);
     }
     if (skipped > 0 && !options.skipInvalid) {
@@ -59,6 +61,11 @@ export async function importFile(
     if (rows === skipped && scope.prune) {
       throw new FileError(
         'The file has no valid rows, so --prune would remove every product. Nothing was changed.',
+      );
+    }
+    if (unidentified && scope.prune) {
+      throw new FileError(
+        `The key on line ${unidentified.line} is damaged, so --prune could remove its product. Nothing was changed.`,
       );
     }
 

@@ -108,8 +108,10 @@ export function rowReader(layout: Layout): (row: Row) => StagedRow {
     for (const { field, index, storage, read } of misshape ? [] : readers) {
       const value = read(cells[index] ?? '');
       if (value === null) continue;
-      if (isInvalid(value)) reject(index, value.problem);
-      else if (field === 'key') row.key = String(value);
+      if (isInvalid(value)) {
+        reject(index, value.problem);
+        if (field === 'key' && value.isDamaged) row.hides_key = true;
+      } else if (field === 'key') row.key = String(value);
       else if (storage?.locale)
         row[storage.column] = { ...(row[storage.column] as object), [storage.locale]: value };
       else if (storage) row[storage.column] = value;

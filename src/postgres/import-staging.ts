@@ -16,6 +16,8 @@ export interface StagedRow {
   key?: string;
   /** Set on a row that is not to be loaded. */
   problems?: CellProblem[];
+  /** The row is about a product, but its key is too damaged to say which. */
+  hides_key?: true;
   /** For a row whose key is unknown: texts of which one may be its product's key, slug or name. */
   clues?: string[];
   /** The columns of `shelfgate.products`. One that is left out is null. */
@@ -25,11 +27,12 @@ export interface StagedRow {
 export interface BadRow {
   readonly line: number;
   readonly problems: readonly CellProblem[];
+  readonly hidesKey: boolean | null;
 }
 
-const rowType = `(line integer, key text collate "C", problems json, clues text[], name text,
-  category text collate "C", price_minor bigint, slug text collate "C", description text, image_url text,
-  in_stock boolean, names jsonb, descriptions jsonb)`;
+const rowType = `(line integer, key text collate "C", problems json, hides_key boolean, clues text[],
+  name text, category text collate "C", price_minor bigint, slug text collate "C",
+  description text, image_url text, in_stock boolean, names jsonb, descriptions jsonb)`;
 
 /** Gives the number of rows. While Postgres stores one batch, the next is read. */
 export async function stageRows(client: CommandClient, batches: AsyncIterable<StagedRow[]>): Promise<number> {
@@ -71,6 +74,6 @@ export async function rejectRepeatedKeys(client: CommandClient, keyHeader: strin
 export function badRows(client: CommandClient): AsyncGenerator<BadRow[]> {
   return readCursor(
     client,
-    'select line, problems from pg_temp.import_rows where problems is not null order by line',
+    'select line, problems, hides_key as "hidesKey" from pg_temp.import_rows where problems is not null order by line',
   );
 }

@@ -131,6 +131,17 @@ describe.skipIf(!hasServers)('import', () => {
     ]);
   });
 
+  test.each(['4.00638E+12', 'Caf\ufffd', 'b\0'])(
+    '--prune refuses a file with the damaged key %j',
+    async (key) => {
+      const catalog = await stocked();
+      await expect(
+        catalog.load(`key,price\na,1\n${key},2\n`, { prune: true, skipInvalid: true }),
+      ).rejects.toThrow('The key on line 3 is damaged');
+      expect(await catalog.rows()).toHaveLength(3);
+    },
+  );
+
   test.each(['key,price\n', 'key,price\na,oops\n'])(
     '--prune refuses %j, which has no valid row',
     async (content) => {
