@@ -16,47 +16,53 @@ const run = (site, ...args) => runCommand(args, { env: { DATABASE_URL: site.url 
 describe.skipIf(!hasServers)('the attach and detach commands', () => {
   const table = '"My Shop"."Order ""Items"""';
   const [first, second] = [1, 2].map((digit) => `a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a1${digit}`);
-  const ddl = `create schema "My Shop";
+  const partitions = `partition by list ("Item ID"); create table "My Shop".part partition of ${table} default`;
+  const ddl = (layout) => `create schema "My Shop";
     create table ${table} ("Item ID" uuid primary key, "It's $$ %s" text, "Unit Price" numeric(12,4), secret text)
-      partition by list ("Item ID");
-    create table "My Shop".part partition of ${table} default;
+      ${layout};
     insert into ${table} values ('${first}', 'Lamp', 19.99, 'hush'), ('${second}', 'Desk', 1.2345, 'hush')`;
   const flags = [
     ...['attach', '--table', table, '--tenant', 'shop', '--currency', 'USD', '--price-unit', 'major'],
     ...['--column', 'key=Item ID', "name=It's $$ %s", '--column', 'price="Unit Price"'],
   ];
 
-  test('[plain-sql] serve a table with quoted names through every kind of write, and leave no trace', async () => {
-    const site = await createSite(ddl);
-    const writer = await site.addRole();
-    await site.sql(
-      `grant usage on schema "My Shop" to ${writer.name}; grant update on ${table} to ${writer.name}`,
-    );
-    const original = await schemaDump(site);
-    expect(await run(site, ...flags, '--apply')).toMatchObject({ code: 0, stderr: '' });
-    expect(await site.prices([first, second])).toEqual(['19.99', null]);
+  test.each([
+    ['plain', '', table],
+    ['partitioned', partitions, '"My Shop".part'],
+  ])(
+    '[plain-sql] serve a %s table with quoted names through every write, and leave no trace',
+    async (_, layout, leaf) => {
+      const site = await createSite(ddl(layout));
+      const writer = await site.addRole();
+      await site.sql(
+        `grant usage on schema "My Shop" to ${writer.name}; grant update on ${table} to ${writer.name}`,
+      );
+      const original = await schemaDump(site);
+      expect(await run(site, ...flags, '--apply')).toMatchObject({ code: 0, stderr: '' });
+      expect(await site.prices([first, second])).toEqual(['19.99', null]);
 
-    const writes = [
-      [writer, `update ${table} set "Unit Price" = 1`, '1.00'],
-      [site, `set session_replication_role = replica; update ${table} set "Unit Price" = 2`, '2.00'],
-      [site, 'update "My Shop".part set "Unit Price" = 3', '3.00'],
-      [site, `truncate ${table}`, undefined],
-    ];
-    for (const [session, statement, price] of writes) {
-      await session.sql(statement);
-      await oneLease();
-      expect(await site.prices([first, second]), statement).toEqual([price, price]);
-    }
+      const writes = [
+        [writer, `update ${table} set "Unit Price" = 1`, '1.00'],
+        [site, `set session_replication_role = replica; update ${table} set "Unit Price" = 2`, '2.00'],
+        [site, `update ${leaf} set "Unit Price" = 3`, '3.00'],
+        [site, `truncate ${table}`, undefined],
+      ];
+      for (const [session, statement, price] of writes) {
+        await session.sql(statement);
+        await oneLease();
+        expect(await site.prices([first, second]), statement).toEqual([price, price]);
+      }
 
-    expect((await run(site, 'detach', '--table', table)).stdout).toContain('Nothing was changed');
-    expect(await schemaDump(site)).not.toBe(original);
-    expect((await run(site, 'detach', '--table', table, '--apply')).code).toBe(0);
-    expect(await schemaDump(site)).toBe(original);
-    expect(await site.sql('select from shelfgate.tenants')).toEqual([]);
-  });
+      expect((await run(site, 'detach', '--table', table)).stdout).toContain('Nothing was changed');
+      expect(await schemaDump(site)).not.toBe(original);
+      expect((await run(site, 'detach', '--table', table, '--apply')).code).toBe(0);
+      expect(await schemaDump(site)).toBe(original);
+      expect(await site.sql('select from shelfgate.tenants')).toEqual([]);
+    },
+  );
 
   test('without --apply, change nothing and show the products, the counts and SQL that does the same', async () => {
-    const site = await createSite(ddl);
+    const site = await createSite(ddl(partitions));
     const original = await schemaDump(site);
     const { stdout } = await run(site, ...flags, '--where', '"Unit Price" > 0');
     expect(await schemaDump(site)).toBe(original);
