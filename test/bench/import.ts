@@ -9,7 +9,7 @@ import { formatMinor } from '../../src/domain/money.ts';
 import { client, secret, tokenFor } from '../support/gateway.ts';
 import { runCommand, spawnGateway } from '../support/processes.ts';
 import { sqlOn } from '../support/servers/postgres.ts';
-import { postgresBin, startPostgres } from '../support/servers.ts';
+import { postgresBin } from '../support/servers.ts';
 
 const words = 'oak steel linen copper stone wool glass maple lamp chair mug kettle rug shelf bag vase'.split(
   ' ',
@@ -54,7 +54,7 @@ async function whileReading<Result>(query, work: () => Promise<Result>) {
 export default async function importSuite({
   url,
   quick = false,
-  count = quick ? 5000 : Number(process.env.IMPORT_ROWS ?? 100_000),
+  count = quick ? 5000 : Number(process.env.IMPORT_ROWS ?? 1_000_000),
 }) {
   const sql = sqlOn(url);
   const folder = mkdtempSync(join(tmpdir(), 'shelfgate-bench-'));
@@ -149,20 +149,5 @@ export default async function importSuite({
   } finally {
     await gateway.stop();
     rmSync(folder, { recursive: true });
-  }
-}
-
-if (import.meta.main) {
-  const postgres = await startPostgres({ settings: { shared_buffers: '1GB', max_wal_size: '8GB' } });
-  try {
-    await runCommand(['migrate'], { env: { DATABASE_URL: postgres.url } });
-    const { columns, rows, goals } = await importSuite({
-      url: postgres.url,
-      count: Number(process.argv[2] ?? 1_000_000),
-    });
-    console.table([columns, ...rows]);
-    console.table(goals);
-  } finally {
-    await postgres.stop();
   }
 }
