@@ -1,8 +1,7 @@
-import { readsByPlace, sum } from './counts.ts';
+import { sum } from './counts.ts';
 import { duration, rate } from './format.ts';
 import { type Span, steps } from './history.ts';
 import { html, type Markup } from './html.ts';
-import { overAllLanes, quantileMs } from './latency.ts';
 
 /** Where a read can be answered, cheapest first. Each name is also a class with a colour. */
 export const places = [
@@ -38,36 +37,30 @@ function roundUp(peak: number): number {
 
 /** Stacked bars of reads a second. */
 export function readsChart(spans: readonly Span[]): Markup {
-  const bars = spans.map(({ counts, seconds }) => {
-    const reads = readsByPlace(counts);
-    return places.map(([place]) => reads[place] / seconds);
-  });
+  const bars = spans.map(({ reads, seconds }) => places.map(([place]) => reads[place] / seconds));
   const top = roundUp(Math.max(1, ...bars.map((bar) => sum(bar, Number))));
   const yOf = (bar: number[], layers: number) =>
     point(height * (1 - sum(bar.slice(0, layers), Number) / top));
   const marks = places.map(([place], layer) => {
-    const boxes = bars.map(
-      (bar, x) =>
-        Boolean(bar[layer]) && `M${x} ${yOf(bar, layer)}V${yOf(bar, layer + 1)}h1V${yOf(bar, layer)}z`,
+    const boxes = bars.flatMap((bar, x) =>
+      bar[layer] ? `M${x} ${yOf(bar, layer)}h1V${yOf(bar, layer + 1)}h-1z` : [],
     );
-    return html`<path class="bars ${place}" d="${boxes}"/>`;
+    return html`<path class="bars ${place}" d="${boxes.join('')}"/>`;
   });
   return chart('Reads a second, by where they were answered', [top, top / 2, 0].map(rate), spans, marks);
 }
 
 /** The median and the 99th percentile on a logarithmic scale, with gaps where nothing was asked. */
 export function latencyChart(spans: readonly Span[]): Markup {
-  const histograms = spans.map(({ counts }) => overAllLanes(counts));
-  const line = (quantile: number) => histograms.map((buckets) => quantileMs(buckets, quantile));
-  const lines = { median: line(0.5), tail: line(0.99) };
+  const lines = { median: spans.map((span) => span.medianMs), tail: spans.map((span) => span.tailMs) };
   const lowest = -2;
   const highest = Math.ceil(Math.log10(Math.max(10, ...lines.tail.map((ms) => ms ?? 0))));
   const yOf = (ms: number) => point((height * (highest - Math.log10(ms))) / (highest - lowest));
   const marks = Object.entries(lines).map(([name, values]) => {
-    const strokes = values.map(
-      (ms, x) => ms !== undefined && `${values[x - 1] === undefined ? 'M' : 'L'}${x + 0.5} ${yOf(ms)}h0`,
+    const strokes = values.flatMap((ms, x) =>
+      ms === undefined ? [] : `${values[x - 1] === undefined ? 'M' : 'L'}${x + 0.5} ${yOf(ms)}h0`,
     );
-    return html`<path class="line ${name}" d="${strokes}"/>`;
+    return html`<path class="line ${name}" d="${strokes.join('')}"/>`;
   });
   const ticks = Array.from({ length: highest - lowest + 1 }, (_, index) => duration(10 ** (highest - index)));
   return chart('Median and 99th percentile of latency', ticks, spans, marks);

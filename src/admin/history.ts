@@ -1,18 +1,32 @@
-import { type Counts, minus } from './counts.ts';
+import { type Counts, minus, readsByPlace } from './counts.ts';
+import { overAllLanes, quantileMs } from './latency.ts';
 
 export const stepMs = 2000;
 /** Five minutes. */
 export const steps = 150;
 
-/** What was counted between two moments. */
+/** What the charts show of one step. It is worked out once, since drawing may hold up requests. */
 export interface Span {
   readonly seconds: number;
-  readonly counts: Counts;
+  readonly reads: ReturnType<typeof readsByPlace>;
+  readonly medianMs: number | undefined;
+  readonly tailMs: number | undefined;
 }
 
 interface Moment {
   readonly atMs: number;
   readonly counts: Counts;
+}
+
+function between(earlier: Moment, later: Moment): Span {
+  const counts = minus(later.counts, earlier.counts);
+  const buckets = overAllLanes(counts);
+  return {
+    seconds: (later.atMs - earlier.atMs) / 1000,
+    reads: readsByPlace(counts),
+    medianMs: quantileMs(buckets, 0.5),
+    tailMs: quantileMs(buckets, 0.99),
+  };
 }
 
 /** The last five minutes of counts, so that the status page opens on what has just happened. */
@@ -23,10 +37,7 @@ export class History {
 
   record(moment: Moment): void {
     const previous = this.#moments.at(-1);
-    if (previous) {
-      const seconds = (moment.atMs - previous.atMs) / 1000;
-      this.spans.push({ seconds, counts: minus(moment.counts, previous.counts) });
-    }
+    if (previous) this.spans.push(between(previous, moment));
     this.#moments.push(moment);
     if (this.spans.length > steps) for (const list of [this.spans, this.#moments]) list.shift();
   }

@@ -15,6 +15,10 @@ function worst(states: readonly BreakerState[]): BreakerState {
   return states.includes('open') ? 'open' : (states.find((state) => state === 'half-open') ?? 'closed');
 }
 
+function isIdle({ ageMs }: Sample['poll']): boolean {
+  return ageMs === null || ageMs > 1000;
+}
+
 function pollTile(samples: readonly Sample[]): Tile {
   const polls = samples.map(({ poll }) => poll).sort((a, b) => (a.ageMs ?? Infinity) - (b.ageMs ?? Infinity));
   const failing = polls.findLast((poll) => poll.isFailing);
@@ -25,20 +29,27 @@ function pollTile(samples: readonly Sample[]): Tile {
   const [newest] = polls;
   if (newest?.ageMs == null) return { level: 'healthy', value: 'Idle', detail: 'the first read will poll' };
   const age = duration(Math.round(newest.ageMs));
-  return newest.ageMs > 1000
+  const lease = `the lease is ${duration(newest.leaseMs)}`;
+  return isIdle(newest)
     ? { level: 'healthy', value: 'Idle', detail: `last polled ${age} ago` }
-    : { level: 'healthy', value: age, detail: `the lease is ${duration(newest.leaseMs)}` };
+    : {
+        level: 'healthy',
+        value: age,
+        detail: newest.ageMs > newest.leaseMs ? 'the next read polls first' : lease,
+      };
 }
 
 function postgresTile(samples: readonly Sample[]): Tile {
   const state = worst(samples.map((sample) => sample.postgresBreaker));
   const pool = (field: keyof Sample['pool']) => sum(samples, (sample) => sample.pool[field]);
-  const isCutOff = samples.some(({ poll }) => poll.isFailing);
-  return {
-    level: state === 'closed' && !isCutOff ? 'healthy' : 'failing',
-    value: state === 'closed' && !isCutOff ? 'Up' : 'Failing',
-    detail: `breaker ${state} · pool ${pool('busy')}/${pool('size')}${pool('waiting') > 0 ? ` · ${pool('waiting')} waiting` : ''}`,
-  };
+  const queue = pool('waiting') > 0 ? ` · ${amount(pool('waiting'))} waiting` : '';
+  const detail = `breaker ${state} · pool ${pool('busy')}/${pool('size')}${queue}`;
+  if (state !== 'closed' || samples.some(({ poll }) => poll.isFailing)) {
+    return { level: 'failing', value: 'Failing', detail };
+  }
+  return samples.every(({ poll }) => isIdle(poll))
+    ? { level: 'neutral', value: 'Not asked', detail }
+    : { level: 'healthy', value: 'Up', detail };
 }
 
 function redisTile(samples: readonly Sample[]): Tile {

@@ -10,8 +10,9 @@ import { diagnoseRedis } from '../../src/redis/diagnose.ts';
 import { createSite, items } from '../attach/fixture.ts';
 import { temporaryFolders } from '../support/folders.ts';
 import { secret } from '../support/gateway.ts';
-import { runCommand } from '../support/processes.ts';
+import { runCommand, spawnGateway } from '../support/processes.ts';
 import { connect, freePort, hasServers, startPostgres, startRedis } from '../support/servers.ts';
+import { adminUrlOf } from './watched.ts';
 
 const newFolder = temporaryFolders();
 
@@ -39,8 +40,12 @@ async function soundRedis(...args) {
   return redis;
 }
 
-test('the embedded default has no problem', async () => {
-  const { code, stdout } = await runCommand(['doctor'], { cwd: newFolder() });
+test('the embedded demo has an admin port unasked, and no problem', async () => {
+  const cwd = newFolder();
+  const demo = await spawnGateway({}, { cwd });
+  onTestFinished(() => demo.stop());
+  const { code, stdout } = await runCommand(['doctor'], { cwd });
+  expect(await (await fetch(await adminUrlOf(demo))).text()).toContain('The cache is healthy');
   expect(stdout).toContain('Connected to the embedded Postgres');
   expect(stdout).toContain('Changes to shelfgate.products are logged.');
   expect(code).toBe(0);
