@@ -109,6 +109,19 @@ describe.skipIf(!hasServers)('prices of an attached table', () => {
     expect(await site.prices(['a'])).toEqual([held.at(-1)]);
   });
 
+  test("setPrices reports a refusal by the table's own trigger, without its message", async () => {
+    const site = await createSite(`${items}
+      create function veto() returns trigger language plpgsql as $$ begin raise 'margin is 0.4'; end $$;
+      create trigger veto before update on items for each row execute function veto()`);
+    await site.attach({ writable: true });
+    const { setPrices } = await site.read(
+      'mutation { setPrices(input: { prices: [{ key: "a", amount: "1" }] }) { userErrors { code message } } }',
+    );
+    expect(setPrices.userErrors).toEqual([
+      { code: 'PRICE_NOT_STORABLE', message: expect.not.stringContaining('margin') },
+    ]);
+  });
+
   test('prices change only with --writable, and products are never created or deleted', async () => {
     const site = await createSite(items);
     const codeOf = async (field) =>
