@@ -27,13 +27,14 @@ end $$;
 create function shelfgate.words(original text) returns text[]
 language plpgsql immutable strict parallel safe as $$
 declare
-  spaced text collate "C" := shelfgate.fold(left(original, 5000));
+  -- Folding would turn these two signs into letters of the word before them.
+  spaced text collate "C" := shelfgate.fold(replace(replace(left(original, 5000), '™', ' '), '℠', ' '));
 begin
   if octet_length(spaced) > length(spaced) then
     spaced := regexp_replace(spaced, '[\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]', ' \& ', 'g');
   end if;
   spaced := regexp_replace(spaced,
-    '[\u0001-\u002f\u003a-\u0040\u005b-\u0060\u007b-\u00bf\u00d7\u060c\u061b\u061f\u066a-\u066d\u06d4\u2000-\u2bff\u3000-\u3004\u3008-\u303f\u30fb]+',
+    '[\u0001-\u002f\u003a-\u0040\u005b-\u0060\u007b-\u00bf\u00d7\u060c\u061b\u061f\u066a-\u066d\u06d4\u2000-\u2bff\u3000-\u3004\u3008-\u303f\u30fb\ufe0f\U0001f000-\U0001faff]+',
     ' ', 'g');
   if octet_length(spaced) > 500 then
     -- A lexeme may have 2,046 bytes at most.

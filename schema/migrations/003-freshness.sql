@@ -75,8 +75,9 @@ begin
 end $$;
 
 -- The epoch for a fill. Null if the tenant is no longer what the statement was written for.
+-- Like the poll, it gives up on a lock before Postgres looks for deadlocks, or a restore could be the victim.
 create function shelfgate.fill_epoch(tenant text, source integer, currency_digits integer) returns text
-language plpgsql stable as $$
+language plpgsql stable set lock_timeout = 500 as $$
 begin
   if exists (select from shelfgate.tenants where id = tenant and source_id = source and digits = currency_digits) then
     return shelfgate.epoch(source, shelfgate.run());
@@ -88,7 +89,8 @@ end $$;
 -- Being stable, it reads everything under the one snapshot that it returns. The tenant directory comes
 -- along whenever the caller's copy, last seen at `known_version`, may be out of date.
 create function shelfgate.poll(since xid8, in_progress xid8[], known_version text) returns json
-language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
+language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off
+set lock_timeout = 500 as $$
 declare
   run text := shelfgate.run();
   state shelfgate.log_state := (select s from shelfgate.log_state s);

@@ -69,7 +69,7 @@ export function assemble(
   const stored = new StoredAnswers(known, budget('answers'));
   const memory = new MemoryTier<Copy<unknown>>(
     budget('copies'),
-    (copy, key) => 300 + key.length + weigh(copy.value),
+    (copy, key) => 220 + key.length + weigh(copy.value) + weigh(copy.scopes),
   );
   const tiers = { memory, shared: redis?.entries, judge: known, clock };
   const audit = new Audit({

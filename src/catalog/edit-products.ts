@@ -1,7 +1,7 @@
 import { Refusal } from '../domain/errors.ts';
 import { isStorable } from '../domain/keys.ts';
 import { enforceLength, enforceLimit, limits } from '../domain/limits.ts';
-import { canonicalLocale } from '../domain/locale.ts';
+import { canonicalLocale, localeProblem } from '../domain/locale.ts';
 import { inKeyOrder } from '../postgres/lookups.ts';
 import { builtInSource, type Tenant } from '../postgres/source.ts';
 import { deleteRows, type ProductPatch, upsertRows } from '../postgres/writes.ts';
@@ -59,6 +59,11 @@ function toPatch(input: ProductInput, index: number, check: InputCheck): Product
     descriptions: {},
   };
   for (const [place, translation] of (input.translations ?? []).entries()) {
+    const problem = localeProblem(translation.locale);
+    if (problem) {
+      check.fail('INVALID_VALUE', ['products', index, 'translations', place, 'locale'], problem);
+      continue;
+    }
     const locale = canonicalLocale(translation.locale);
     const name = text(translation.name, 'translations', place, 'name');
     const description = text(translation.description, 'translations', place, 'description');
@@ -82,6 +87,12 @@ export async function upsertProducts(
     ]),
   );
   if (check.rejection) return check.rejection;
+  const locales = new Set([
+    ...tenant.locales,
+    ...[...patches.values()].flatMap(({ names }) => Object.keys(names)),
+  ]);
+  if (locales.size > tenant.locales.length)
+    enforceLimit(locales.size, limits.tenantLocales, 'locales in a tenant');
 
   const stored = await writing.commit((query) => upsertRows(query, tenant.id, patches));
   const keys = [...patches.keys()];

@@ -53,14 +53,18 @@ function selectionOf({ digits }: Tenant, { search, filter }: ListingInput): Sele
   };
 }
 
+const maxCursorCharacters = 8192;
 const cursorShape = z.tuple([z.string(), z.string().max(1000).nullable(), z.string().max(1000)]);
+/** ISO 8601 has the year 0 and offsets of 16 hours or more, and Postgres does not. */
+const beyondPostgres = /^0000|[+-](1[6-9]|2\d):\d\d$/;
 const isoTime = z.union([z.iso.datetime({ offset: true, local: true }), z.iso.date()]);
 
 /** Whether a value could have come from this sort, so that Postgres will be able to read it. */
 const isSortValue: Record<Sort, (value: string) => boolean> = {
   KEY: () => false,
   NAME: isStorable,
-  NEWEST: (value) => /^-?infinity$/.test(value) || isoTime.safeParse(value).success,
+  NEWEST: (value) =>
+    /^-?infinity$/.test(value) || (isoTime.safeParse(value).success && !beyondPostgres.test(value)),
   PRICE_ASC: (value) => canonicalKey('bigint', value) === value,
   PRICE_DESC: (value) => canonicalKey('bigint', value) === value,
   RELEVANCE: (value) => canonicalKey('integer', value) === value,
@@ -108,6 +112,7 @@ export class Listing {
   #positionOf(cursor: string | null | undefined): Position | null {
     if (cursor == null) return null;
     const notACursor = () => badInput(`${quoted(cursor)} is not a cursor.`);
+    if (cursor.length > maxCursorCharacters) throw notACursor();
     let parts: z.output<typeof cursorShape>;
     try {
       parts = cursorShape.parse(JSON.parse(Buffer.from(cursor, 'base64url').toString()));

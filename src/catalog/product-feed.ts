@@ -71,6 +71,7 @@ export class ProductFeed {
   /** By tenant, then scope: each interested watch and its key. */
   readonly #index = new Map<string, Map<string, Map<Watch, string>>>();
   readonly #perToken = new Map<string, number>();
+  #weight = 0;
   #timers: NodeJS.Timeout[] = [];
   #closing: Refusal | undefined;
 
@@ -90,22 +91,27 @@ export class ProductFeed {
     return this.#watches.size;
   }
 
-  /** The caller must end the watch. `token` identifies the credential that it counts against. */
-  watch(tenant: Tenant, keys: readonly string[], token: string): Watch {
+  /**
+   * The caller must end the watch. It counts against the credential `token` once for each KB of its
+   * request, all of which stays in memory.
+   */
+  watch(tenant: Tenant, keys: readonly string[], token: string, requestBytes: number): Watch {
+    const weight = Math.max(1, Math.ceil(requestBytes / 1024));
     const { subscriptionsPerToken, subscriptionsPerInstance } = this.#options;
     const held = this.#perToken.get(token) ?? 0;
     if (this.#closing) throw this.#closing;
-    if (held >= subscriptionsPerToken) {
-      const message = `The limit is ${subscriptionsPerToken} subscriptions for a token.`;
+    if (held + weight > subscriptionsPerToken) {
+      const message = `The limit is ${subscriptionsPerToken} subscriptions for a token, at 1 KB each.`;
       throw new Refusal('RATE_LIMITED', message, { retryAfterSeconds: 10 });
     }
-    if (this.size >= subscriptionsPerInstance) {
-      const message = `The limit is ${subscriptionsPerInstance} subscriptions on an instance.`;
+    if (this.#weight + weight > subscriptionsPerInstance) {
+      const message = `The limit is ${subscriptionsPerInstance} subscriptions on an instance, at 1 KB each.`;
       throw new Refusal('OVERLOADED', message, { retryAfterSeconds: 10 });
     }
 
-    const watch = new Watch(tenant, keys, () => this.#remove(watch, token));
-    this.#perToken.set(token, held + 1);
+    const watch = new Watch(tenant, keys, () => this.#remove(watch, token, weight));
+    this.#perToken.set(token, held + weight);
+    this.#weight += weight;
     const byScope = this.#index.get(tenant.id) ?? new Map<string, Map<Watch, string>>();
     this.#index.set(tenant.id, byScope);
     for (const key of keys)
@@ -119,8 +125,9 @@ export class ProductFeed {
     this.#endAll(this.#closing);
   }
 
-  #remove(watch: Watch, token: string): void {
-    const held = (this.#perToken.get(token) ?? 1) - 1;
+  #remove(watch: Watch, token: string, weight: number): void {
+    this.#weight -= weight;
+    const held = (this.#perToken.get(token) ?? weight) - weight;
     if (held === 0) this.#perToken.delete(token);
     else this.#perToken.set(token, held);
     const byScope = this.#index.get(watch.tenant.id);

@@ -3,11 +3,15 @@ import { quoted, Refusal } from './errors.ts';
 /** Texts by canonical locale tag. */
 export type Translations = Readonly<Record<string, string>>;
 
+export function localeProblem(tag: string): string | undefined {
+  const isLocale = tag.length <= 35 && /^[a-z]{2,3}([-_][a-z\d]{1,8})*$/i.test(tag);
+  return isLocale ? undefined : `${quoted(tag)} is not a locale such as "ar" or "ar-EG".`;
+}
+
 /** Tags are stored and compared in lower case with hyphens: `ar_EG` is `ar-eg`. */
 export function canonicalLocale(tag: string): string {
-  if (tag.length > 35 || !/^[a-z]{2,3}([-_][a-z\d]{1,8})*$/i.test(tag)) {
-    throw new Refusal('BAD_USER_INPUT', `${quoted(tag)} is not a locale such as "ar" or "ar-EG".`);
-  }
+  const problem = localeProblem(tag);
+  if (problem) throw new Refusal('BAD_USER_INPUT', problem);
   return tag.toLowerCase().replaceAll('_', '-');
 }
 

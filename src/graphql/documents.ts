@@ -1,15 +1,22 @@
-import { type DocumentNode, GraphQLError, getOperationAST, Kind, parse } from 'graphql';
+import { type DocumentNode, GraphQLError, getOperationAST, Kind, parse, visit } from 'graphql';
 import { LRUCache } from 'lru-cache';
 import { Sightings } from '../cache/sightings.ts';
 import { Refusal } from '../domain/errors.ts';
-import { enforceLimit, limits } from '../domain/limits.ts';
+import { enforceLength, enforceLimit, limits } from '../domain/limits.ts';
 import { Operation, Ruler } from './operation.ts';
 
 const maxBytes = 12 * 1024 * 1024;
+/** Errors in a longer text have no line and column, since finding those reads the text again for each. */
+const maxLocatedCharacters = 65_536;
 
 function parseWithinLimits(source: string): { ast: DocumentNode; ruler: Ruler } {
   try {
-    const ast = parse(source, { maxTokens: limits.queryTokens });
+    const noLocation = source.length > maxLocatedCharacters;
+    const ast = visit(parse(source, { maxTokens: limits.queryTokens, noLocation }), {
+      Field: ({ alias }) => enforceLength(alias?.value ?? '', limits.aliasCharacters, 'an alias'),
+      // A literal is a slice of the text, and as a cache key it would keep all of that alive.
+      StringValue: { leave: (node) => ({ ...node, value: structuredClone(node.value) }) },
+    });
     enforceLimit(ast.definitions.length, limits.queryDefinitions, 'operations and fragments in a query');
     const ruler = new Ruler(ast);
     for (const definition of ast.definitions) {

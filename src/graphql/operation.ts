@@ -89,9 +89,10 @@ const pricings = new Map<string, Pricing>(
     products: {
       base: 1000,
       maxRows: limits.pageRows,
-      // Facets have rows even when the page has none.
-      rows: (argument) =>
-        Math.max(Number(argument('first') ?? argument('last')), defaultPageSize) || defaultPageSize,
+      rows(argument) {
+        const size = argument('first') ?? argument('last');
+        return typeof size === 'number' && size >= 0 ? size : defaultPageSize;
+      },
     },
     setPrices: { ...write, rows: (argument) => lengthOf(Object(argument('input')).prices) },
     upsertProducts: { ...write, rows: (argument) => lengthOf(argument('products')) },
@@ -110,6 +111,7 @@ export class Operation {
   readonly explains: boolean;
   readonly introspects: boolean;
   readonly #roots: { field: FieldNode; pricing: Pricing; fields: number }[];
+  readonly #facetsCost: number;
   readonly #worstCost: number;
 
   constructor(node: OperationDefinitionNode, ruler: Ruler) {
@@ -122,6 +124,12 @@ export class Operation {
       pricing: pricings.get(field.name.value) ?? singleRow,
       fields: ruler.sizeOf(field.selectionSet).fields,
     }));
+    const below = (fields: FieldNode[], name: string) =>
+      fields.flatMap((field) => ruler.fieldsOf(field.selectionSet)).filter((it) => it.name.value === name);
+    this.#facetsCost = below(below(ruler.fieldsOf(node.selectionSet), 'facets'), 'categories').reduce(
+      (cost, { selectionSet }) => cost + limits.facetCategories * ruler.sizeOf(selectionSet).fields,
+      0,
+    );
     this.introspects = this.#roots.some(({ pricing }) => pricing === introspection);
     this.#worstCost = this.#cost(() => Infinity);
   }
@@ -143,7 +151,7 @@ export class Operation {
   }
 
   #cost(rowsOf: (field: FieldNode, pricing: Pricing) => number): number {
-    let cost = 0;
+    let cost = this.#facetsCost;
     for (const { field, pricing, fields } of this.#roots) {
       cost += pricing.base + fields * Math.min(rowsOf(field, pricing), pricing.maxRows);
     }

@@ -25,6 +25,8 @@ export interface Context {
   readonly session: Session;
 }
 
+const maxTextFaults = 500;
+
 let sessions = 0;
 
 const lacks = (scope: string) => new Refusal('FORBIDDEN', `This needs a token with the scope ${scope}.`);
@@ -45,6 +47,10 @@ export class Session {
   reads = 0;
   /** Set when the caller accepts data whose freshness was last proven this long ago. */
   staleForMs: number | undefined;
+  /** The size of the request, which a subscription holds on to. */
+  requestBytes = 0;
+  /** A mutation has run to its end, so that sending the request again would repeat it. */
+  hasWritten = false;
   /** Set by a subscription, and called when its connection is gone. */
   onDisconnect: (() => void) | undefined;
 
@@ -53,6 +59,7 @@ export class Session {
   #mutations: Map<string | number, Promise<unknown>> | undefined;
   #degraded: Set<string> | undefined;
   #textServed = 0;
+  #textFaults = 0;
 
   constructor(services: Services, grant: Grant, tenant: Tenant, reading: Reading) {
     this.services = services;
@@ -66,6 +73,7 @@ export class Session {
   admit(operation: Operation, variables: Variables): void {
     this.operation = operation;
     this.#textServed = 0;
+    this.#textFaults = 0;
     if (operation.type !== 'mutation' && !this.grant.canRead) throw lacks(readScope);
     operation.enforceCost(variables);
     if (!operation.explains) return;
@@ -95,11 +103,25 @@ export class Session {
     });
   }
 
-  /** Counts a text of unbounded length towards the answer's limit, which aliases could otherwise multiply. */
-  serve(text: string | null): string | null {
-    this.#textServed += text?.length ?? 0;
-    enforceLimit(this.#textServed, limits.answerCharacters, 'characters of product text in an answer');
-    return text;
+  /**
+   * Counts a text of unbounded length towards the answer's limit. Rows and aliases would otherwise multiply
+   * it, as they would its errors: after too many of those, texts are null with no more said.
+   */
+  serve(choose: () => string | null): string | null {
+    if (this.#textFaults >= maxTextFaults) {
+      // This null is not the product's, so no rendition may keep it.
+      this.reads++;
+      return null;
+    }
+    try {
+      const text = choose();
+      this.#textServed += text?.length ?? 0;
+      enforceLimit(this.#textServed, limits.answerCharacters, 'characters of product text in an answer');
+      return text;
+    } catch (error) {
+      this.#textFaults++;
+      throw error;
+    }
   }
 
   /** Runs the mutation field with this response key, or gives its outcome again if it has already run. */
@@ -119,7 +141,9 @@ export class Session {
     this.reading.charge(2 + Math.floor(Math.min(rows, limits.mutationRows) / 10));
     this.#writing ??= new Writing(this.services, this.tenant);
     try {
-      return await work(this.tenant, this.#writing);
+      const result = await work(this.tenant, this.#writing);
+      this.hasWritten = true;
+      return result;
     } finally {
       this.#loaders = undefined;
     }
@@ -137,6 +161,7 @@ export class Session {
     this.reading = new Reading(this.services.clock.wall(), () => {});
     this.#loaders = undefined;
     this.#textServed = 0;
+    this.#textFaults = 0;
   }
 
   /** What the answer has to say about itself, if anything. */

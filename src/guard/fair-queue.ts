@@ -6,7 +6,7 @@ import { Refusal } from '../domain/errors.ts';
  */
 const policies = {
   lookup: { share: 1, maxWaiting: 512, maxWaitMs: 3000 },
-  write: { share: 0.5, maxWaiting: 512, maxWaitMs: 10_000 },
+  write: { share: 0.4, maxWaiting: 512, maxWaitMs: 10_000 },
   scan: { share: 0.2, maxWaiting: 256, maxWaitMs: 3000 },
   optional: { share: 0.2, maxWaiting: 128, maxWaitMs: 1000 },
   background: { share: 0.2, maxWaiting: 64, maxWaitMs: 10_000 },
@@ -18,6 +18,9 @@ const priorities = Object.keys(policies) as Priority[];
 
 /** Past this many waiters in all, only a tenant with fewer than its even share may add one. */
 const maxWaitingInAll = 4096;
+
+/** The part of all permits that writes may hold, since row locks can block those of several tenants at once. */
+const writesShare = 0.7;
 
 class Line {
   running = 0;
@@ -47,6 +50,7 @@ export class FairQueue {
   /** Tenants with any work. The one served last is last. */
   readonly #tenants = new Map<string, TenantQueue>();
   readonly #minWaitMs: number;
+  #writing = 0;
 
   /** `minWaitMs` lengthens every wait that is shorter, for a database that is known to stall. */
   constructor(permits: number, minWaitMs = 0) {
@@ -76,6 +80,7 @@ export class FairQueue {
 
   #count(queue: TenantQueue, priority: Priority, change: number): void {
     this.running += change;
+    if (priority === 'write') this.#writing += change;
     queue.running += change;
     queue.lines[priority].running += change;
   }
@@ -84,6 +89,7 @@ export class FairQueue {
   #canStart(queue: TenantQueue, priority: Priority): boolean {
     return (
       this.running < this.permits &&
+      (priority !== 'write' || this.#writing < Math.max(1, Math.floor(this.permits * writesShare))) &&
       queue.running < Math.max(1, Math.floor(this.permits * 0.8)) &&
       queue.lines[priority].running < Math.ceil(this.permits * policies[priority].share)
     );

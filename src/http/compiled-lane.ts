@@ -6,6 +6,20 @@ import { type PersistedQueries, persistedHash } from './persisted-queries.ts';
 import type { Answer } from './reply.ts';
 import type { Params } from './request.ts';
 
+/** graphql-jit words an error for every bad value, where Yoga stops at 50. A long text counts as many. */
+const maxVariableValues = 8000;
+
+/** What is left of `budget` after one for each value within `value`. It stops counting below zero. */
+function spend(budget: number, value: unknown): number {
+  let left = budget - 1 - (typeof value === 'string' ? value.length >> 5 : 0);
+  if (typeof value !== 'object' || value === null) return left;
+  for (const member of Array.isArray(value) ? value : Object.values(value)) {
+    if (left < 0) break;
+    left = spend(left, member);
+  }
+  return left;
+}
+
 /** Runs documents that Yoga has already validated, compiled. It words no error: those go to Yoga. */
 export class CompiledLane {
   readonly #documents: Documents;
@@ -25,7 +39,7 @@ export class CompiledLane {
     const operation = document?.isValid ? document.operation(params.operationName) : undefined;
     if (!document || !operation || (operation.type !== 'query' && method !== 'POST')) return undefined;
     const plan = this.#plans.planOf(document, operation, params.variables);
-    if (!plan) return undefined;
+    if (!plan || spend(maxVariableValues, params.variables) < 0) return undefined;
     try {
       session.admit(operation, params.variables);
     } catch {

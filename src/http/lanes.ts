@@ -107,6 +107,7 @@ export class Lanes {
     session: Session,
   ): Promise<Outcome | undefined> {
     const findings: Findings = {};
+    session.requestBytes = body.length + (req.url?.length ?? 0);
     const response = await this.#options.askYoga(req, body, { session, findings });
     const { 'content-type': contentType = jsonType, ...headers } = Object.fromEntries(response.headers);
     delete headers['content-length'];
@@ -125,7 +126,8 @@ export class Lanes {
     }
     const text = toBytes(await response.text());
     const answer = {
-      status: response.status,
+      // A client that met 429 or 503 would send the whole request again.
+      status: session.hasWritten ? 200 : response.status,
       body: text,
       headers: isRepeatable ? undefined : headers,
       isRepeatable,

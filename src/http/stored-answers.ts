@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import type { Judge } from '../cache/copy.ts';
-import { MemoryTier } from '../cache/memory-tier.ts';
+import { MemoryTier, weigh } from '../cache/memory-tier.ts';
 import type { Reading } from '../cache/reading.ts';
 import { Sightings } from '../cache/sightings.ts';
 import { type Answer, minCompressedBytes } from './reply.ts';
@@ -16,9 +16,9 @@ export interface StoredAnswer {
 
 const maxRequestBytes = 8192;
 
-function weigh({ answer: { body }, scopes }: StoredAnswer, key: string): number {
+function weighStored({ answer: { body }, scopes }: StoredAnswer, key: string): number {
   const compressed = body.length < minCompressedBytes ? 0 : body.length >> 1;
-  return 400 + key.length + body.length + compressed + 8 * scopes.length;
+  return 400 + key.length + body.length + compressed + weigh(scopes);
 }
 
 /** Whole answers to requests that repeat byte for byte. Callers must hold the lease. */
@@ -29,7 +29,7 @@ export class StoredAnswers {
 
   constructor(judge: Judge, maxBytes: number) {
     this.#judge = judge;
-    this.memory = new MemoryTier(maxBytes, weigh);
+    this.memory = new MemoryTier(maxBytes, weighStored);
   }
 
   /** Spells all that a query's answer depends on besides the data. Undefined for a request that is not kept. */

@@ -1,11 +1,12 @@
 import type { IncomingMessage } from 'node:http';
 import { type ExecutionResult, type GraphQLSchema, Source } from 'graphql';
 import { createYoga, isAsyncIterable, type Plugin } from 'graphql-yoga';
+import Negotiator from 'negotiator';
 import type { Log } from '../domain/log.ts';
 import type { Document, Documents } from '../graphql/documents.ts';
 import type { Variables } from '../graphql/operation.ts';
 import type { Context } from '../graphql/session.ts';
-import { publicError } from './errors.ts';
+import { badRequest, publicError } from './errors.ts';
 import { type PersistedQueries, persistedHash } from './persisted-queries.ts';
 
 /** What the plugins learn about one request. */
@@ -28,7 +29,9 @@ function usePersistedQueries(persisted: PersistedQueries): GatewayPlugin {
       const sha256 = persistedHash(params);
       if (sha256 === undefined) return;
       if (params.query == null) {
-        setParams({ ...params, query: await persisted.find(session, sha256) });
+        const query = await persisted.find(session, sha256);
+        session.requestBytes += query.length;
+        setParams({ ...params, query });
       } else if (typeof params.query === 'string') {
         findings.registers = true;
         await persisted.register(session, sha256, params.query);
@@ -54,6 +57,10 @@ function useDocuments(documents: Documents): GatewayPlugin {
     },
   };
 }
+
+const answerTypes = ['application/json', 'application/graphql-response+json', 'text/event-stream'].map(
+  (type) => `${type}; charset=utf-8`,
+);
 
 function useAdmission(): GatewayPlugin {
   const admit = ({
@@ -106,6 +113,10 @@ export function yogaLane({ schema, documents, persisted, log }: YogaOptions): As
     logging: false,
   });
   return async ({ method, url, headers }, body, context) => {
+    // Yoga would find this out only after it had run a mutation.
+    if (headers.accept && !new Negotiator({ headers }).mediaType(answerTypes)) {
+      throw badRequest(406, 'Accept application/json, or text/event-stream for a subscription.');
+    }
     // Yoga takes any URL that ends in /health for its own health check, even within a query string.
     const request = new yoga.fetchAPI.Request(`http://shelfgate${url}${url?.includes('?') ? '&' : ''}`, {
       method,

@@ -1,9 +1,8 @@
+import { limits } from '../domain/limits.ts';
 import type { PageRequest, Position, Selection } from '../domain/listing.ts';
 import { nameOrder } from './name-order.ts';
 import { type Source, tenantRows } from './source.ts';
 import type { Bind } from './stamped.ts';
-
-const maxFacetCategories = 1000;
 
 /** Runs of the characters that `shelfgate.words` indexes one by one. */
 const unspacedRuns = /[\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\u{20000}-\u{3ffff}]{2,}/gu;
@@ -119,6 +118,6 @@ export function facetsSql(source: Source, selection: Selection, withPrices: bool
       ${fromSelection(source, selection, bind)} group by 1)
     select json_build_object('lowestMinor', min(lowest)::text, 'highestMinor', max(highest)::text,
       'categories', array(select json_build_object('category', category, 'count', count) from groups
-        where category is not null order by count desc, category limit ${maxFacetCategories}))
+        where category is not null order by count desc, category limit ${limits.facetCategories}))
     from groups`;
 }

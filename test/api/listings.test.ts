@@ -116,7 +116,12 @@ describe.skipIf(!hasServers)('paging', () => {
   test('[tenants-apart] a cursor is refused under another tenant, sort or filter', async () => {
     await shop.addTenant('other');
     const after = (await shop.query(listing, { sort: 'PRICE_ASC' })).data.products.pageInfo.endCursor;
+    const newest = (await shop.query(listing, { sort: 'NEWEST' })).data.products.pageInfo.endCursor;
+    const [identity, , key] = JSON.parse(Buffer.from(newest, 'base64url').toString());
+    const dated = (time) => Buffer.from(JSON.stringify([identity, time, key])).toString('base64url');
     const answers = [
+      await shop.query(listing, { sort: 'NEWEST', after: dated('0000-01-01') }),
+      await shop.query(listing, { sort: 'NEWEST', after: dated('2026-01-01T00:00:00+23:59') }),
       await (await shop.as('other'))(listing, { sort: 'PRICE_ASC', after }),
       await shop.query(listing, { sort: 'PRICE_DESC', after }),
       await shop.query(listing, { sort: 'PRICE_ASC', filter: { inStock: true }, after }),
@@ -178,6 +183,7 @@ describe.skipIf(!hasServers)('search', () => {
     { key: 'coffee', name: 'Café Crème', names: { ar: 'قهوة مقهى' } },
     { key: 'SKU-991', name: '宇治抹茶ラテ' },
     { key: 'mixed', name: '茶と抹の本' },
+    { key: 'brand', name: 'Nurofen™ 🍕Plus' },
     { key: 'long', name: 'Zinc extraordinary 100% (a&b)' },
   ];
   let shop: Awaited<ReturnType<typeof createShop>>;
@@ -206,6 +212,7 @@ describe.skipIf(!hasServers)('search', () => {
     ['extra', ['extra', 'mint', 'long']],
     ['(a&b)', ['long']],
     ["zinc' | !mint:* \\", []],
+    ['nurofen plus', ['brand']],
     ['%', []],
     ['zinc\0', ['long']],
   ])('%s finds %j', async ([search, keys]) => {
@@ -214,7 +221,7 @@ describe.skipIf(!hasServers)('search', () => {
 
   test('name order follows the locale, with its fallbacks', async () => {
     const first = async (locale) => (await find(undefined, { sort: 'NAME', locale })).slice(0, 4);
-    expect(await first('fr')).toEqual(['coffee', 'extra', 'mint', 'long']);
-    expect(await first('ar-EG')).toEqual(['long', 'extra', 'coffee', 'mint']);
+    expect(await first('fr')).toEqual(['coffee', 'brand', 'extra', 'mint']);
+    expect(await first('ar-EG')).toEqual(['brand', 'long', 'extra', 'coffee']);
   });
 });

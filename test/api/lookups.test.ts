@@ -132,7 +132,8 @@ describe.skipIf(!hasServers)('lookups', () => {
 
   test('an unforeseen failure is masked and logged', async () => {
     const { query, sql, logged } = await createShop({ products: [tea] });
-    await sql('drop function shelfgate.search_query');
+    await sql(`create or replace function shelfgate.search_query(typed text, prefix boolean) returns tsquery
+      language plpgsql as $$ begin raise 'search_query is broken'; end $$`);
     const { errors, text } = await query('{ products(search: "tea") { nodes { key } } }');
     expect(errors).toMatchObject([
       { message: 'Unexpected error.', extensions: { code: 'INTERNAL_SERVER_ERROR' } },

@@ -63,10 +63,22 @@ describe.skipIf(!hasServers)('productChanged', () => {
     const first = await watch(shop.url, ['p1'], token);
     const second = await watch(shop.url, ['p1'], token);
     expect(second.response.status).toBe(429);
-    expect((await second.next()).errors[0].message).toBe('The limit is 1 subscriptions for a token.');
+    expect((await second.next()).errors[0].message).toBe(
+      'The limit is 1 subscriptions for a token, at 1 KB each.',
+    );
     first.close();
     await until('the subscription to end', () => shop.parts.feed.size === 0);
     expect(await (await watch(shop.url, ['p1'], token)).nextPrice()).toBe('p1 1.00');
+  });
+
+  test('a large request counts as many subscriptions', async () => {
+    const shop = await createShop({ products: someProducts(1), settings: { subscriptionsPerToken: 10 } });
+    const token = await tokenFor('acme', readOnly);
+    const padded = () => subscribe(shop.url, token, `${document} #${'x'.repeat(6000)}`, { keys: ['p1'] });
+    const [first, second] = [await padded(), await padded()];
+    onTestFinished(first.close);
+    expect((await first.next()).data.productChanged.key).toBe('p1');
+    expect((await second.next()).errors[0].extensions.code).toBe('RATE_LIMITED');
   });
 
   test('a consumer that stops reading is sent nothing more, and then skips to the latest state', async () => {

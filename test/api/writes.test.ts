@@ -81,6 +81,13 @@ describe.skipIf(!hasServers)('setPrices', () => {
     expect(await priceOf('p1')).toBe('9.00');
   });
 
+  test('a request that accepts no answer that can be given changes nothing', async () => {
+    const { query, priceOf } = await createShop({ products: someProducts(1) });
+    const write = 'mutation { setPrices(input: { prices: [{ key: "p1", amount: "9" }] }) { replayed } }';
+    const { status, errors } = await query(write, undefined, { headers: { accept: 'text/plain' } });
+    expect([status, errors[0].extensions.code, await priceOf('p1')]).toEqual([406, 'BAD_REQUEST', '1.00']);
+  });
+
   test('bulk changes over the same rows in opposite order each apply whole', async () => {
     const shop = await createShop({ products: someProducts(1000) });
     const other = await shop.addGateway();
@@ -152,6 +159,17 @@ describe.skipIf(!hasServers)('setPrices', () => {
 });
 
 describe.skipIf(!hasServers)('upsertProducts and deleteProducts', () => {
+  test('a bad locale is named, and a tenant cannot be given ever more locales', async () => {
+    const { query } = await createShop();
+    const named = (locales) => ({
+      products: [{ key: 'tea', translations: locales.map((locale) => ({ locale, name: 'Tea' })) }],
+    });
+    const { data } = await query(upsert, named(['ar', 'x y']));
+    expect(codes(data.upsertProducts)).toEqual(['INVALID_VALUE products.0.translations.1.locale']);
+    const { errors } = await query(upsert, named(Array.from({ length: 101 }, (_, n) => `en-${n}`)));
+    expect(errors[0].message).toBe('The limit is 100 locales in a tenant; got 101.');
+  });
+
   test('an omitted field stays, and null clears it', async () => {
     const { query } = await createShop();
     const translations = [{ locale: 'AR', name: 'شاي' }];

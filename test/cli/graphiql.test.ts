@@ -20,7 +20,8 @@ test.skipIf(!hasBrowser)(
       await page.getByRole('button', { name: tab, exact: true }).click();
       await editor.getByText(new RegExp(`(query|mutation|subscription)\\s${tab}`)).waitFor();
       await page.getByRole('button', { name: 'Execute query' }).click();
-      for (const text of shown) await result.getByText(text).first().waitFor();
+      const showing = async () => (await result.innerText()).replaceAll('\u00a0', ' ');
+      for (const text of shown) await expect.poll(showing, { timeout: 30_000 }).toContain(text);
       expect(await result.innerText()).not.toContain('"errors"');
     }
 

@@ -29,6 +29,18 @@ describe.skipIf(!hasServers)('rate limits over HTTP', () => {
     expect((await shop.query('{ productsByKey(keys: ["p1", "p2"]) { name } }')).status).toBe(200);
   });
 
+  test('a request of which a mutation was applied is never answered 429', async () => {
+    const running = { monotonic: () => performance.now(), wall: () => Date.now() };
+    const shop = await createShop({ products, clock: running, settings: { rateLimitClient: 1 } });
+    const prices = products.map(({ key }) => ({ key, amount: '9' }));
+    const { status, data, errors } = await shop.query(
+      'mutation($input: SetPricesInput!) { a: setPrices(input: $input) { replayed } b: setPrices(input: $input) { replayed } }',
+      { input: { prices } },
+    );
+    expect([status, data]).toEqual([200, { a: { replayed: false }, b: null }]);
+    expect(errors).toMatchObject([{ path: ['b'], extensions: { code: 'RATE_LIMITED' } }]);
+  });
+
   test('forwarded-for counts only from a named proxy, and only as far as proxies vouch', async () => {
     const direct = await createShop({ products, clock, settings: { rateLimitClient: 1 } });
     const proxied = await direct.addGateway({ trustedProxies: '127.0.0.1' });
@@ -87,6 +99,12 @@ describe.skipIf(!hasServers)('the queue before Postgres', () => {
     await until('the read to wait', () => queue.waiting === 101);
     for (const release of releases) release();
     expect([await read, queue.shed]).toEqual(['2.00', 0]);
+  });
+
+  test('blocked writes of several tenants leave room for reads', async () => {
+    const shop = await createShop({ products });
+    for (const tenant of ['a', 'b', 'c']) occupy(shop, tenant, 'write', 10);
+    expect(await shop.priceOf('p3')).toBe('3.00');
   });
 
   test('views, totalCount and facets give way first, are named, and come back', async () => {

@@ -103,6 +103,11 @@ describe.skipIf(!hasServers)('limits', () => {
         'mutation($keys: [String!]!) { deleteProducts(keys: $keys) { deletedKeys } }',
         { keys: times(1001, String) },
       ],
+      ['100 characters in an alias', `{ ${'a'.repeat(101)}: __typename }`],
+      [
+        '50000 for the cost',
+        `{ products { facets { categories { ${times(50, (n) => `c${n}: count`)} } } } }`,
+      ],
       ['50000 tokens', `{ ${'__typename '.repeat(50_001)} }`],
       ['20 for the depth', `{ __type(name: "Query") { ${'ofType { '.repeat(20)} name ${'}'.repeat(20)} } }`],
       ['20 for the depth', `{ ${'a {'.repeat(16_000)} a ${'}'.repeat(16_000)} }`],

@@ -6,12 +6,16 @@ import type { Money, Resolvers } from '../generated.ts';
 
 const idPrefix = (tenantId: string) => `Product:${tenantId}:`;
 
+/** Enough for the longest tenant id and 200 characters of four bytes, in base64. */
+const maxIdCharacters = 1200;
+
 export function productId(tenantId: string, key: string): string {
   return Buffer.from(idPrefix(tenantId) + key).toString('base64url');
 }
 
 /** Undefined for an id that this tenant was never given. */
 export function keyOfId(tenantId: string, id: string): string | undefined {
+  if (id.length > maxIdCharacters) return undefined;
   const key = Buffer.from(id, 'base64url').toString().slice(idPrefix(tenantId).length);
   return productId(tenantId, key) === id ? key : undefined;
 }
@@ -42,10 +46,10 @@ export const productResolvers: Resolvers = {
   Node: { __resolveType: () => 'Product' },
   Product: {
     id: ({ key }, _, { session }) => productId(session.tenant.id, key),
-    name: ({ name, names }, { locale }, { session }) => session.serve(inLocale(names, locale, name)),
+    name: ({ name, names }, { locale }, { session }) => session.serve(() => inLocale(names, locale, name)),
     description: ({ description, descriptions }, { locale }, { session }) =>
-      session.serve(inLocale(descriptions, locale, description)),
-    imageUrl: ({ imageUrl }, _, { session }) => session.serve(imageUrl),
+      session.serve(() => inLocale(descriptions, locale, description)),
+    imageUrl: ({ imageUrl }, _, { session }) => session.serve(() => imageUrl),
     price: ({ priceMinor }, _, { session }) => money(session.tenant, priceMinor),
     views: ({ key }, _, { session }) => session.readOptional('views', session.caches.views, key),
   },

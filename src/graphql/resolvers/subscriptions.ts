@@ -69,7 +69,8 @@ export const subscriptionResolvers: Resolvers = {
         const spellings = Map.groupBy(distinct, (_, index) => canonical[index]);
         session.reading.charge(2);
         const watched = [...spellings.keys()].filter((key) => key !== undefined);
-        const watch = session.services.feed.watch(session.tenant, watched, session.grant.identity);
+        const { services, tenant, grant, requestBytes } = session;
+        const watch = services.feed.watch(tenant, watched, grant.identity, requestBytes);
         const cancelExpiry = endOnExpiry(session, watch);
         session.onDisconnect = () => {
           cancelExpiry();
