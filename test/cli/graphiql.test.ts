@@ -16,9 +16,15 @@ test.skipIf(!hasBrowser)(
     const editor = page.getByRole('region', { name: 'Operation Editor' });
     const result = page.getByRole('region', { name: 'Result Window' });
 
+    let shownTab = 'Product';
     async function run(tab, ...shown) {
       await page.getByRole('button', { name: tab, exact: true }).click();
       await editor.getByText(new RegExp(`(query|mutation|subscription)\\s${tab}`)).waitFor();
+      // GraphiQL takes in another tab's operation a moment after it shows it, and then stores it.
+      if (tab !== shownTab) {
+        await page.waitForFunction((name) => localStorage['graphiql:query']?.includes(` ${name} `), tab);
+      }
+      shownTab = tab;
       await page.getByRole('button', { name: 'Execute query' }).click();
       const showing = async () => (await result.innerText()).replaceAll('\u00a0', ' ');
       for (const text of shown) await expect.poll(showing, { timeout: 30_000 }).toContain(text);
