@@ -19,8 +19,8 @@ const reasons: Record<string, string> = {
 export async function listen(handler: RequestListener, host: string, port: number): Promise<Listener> {
   const server = createServer(
     {
-      // A load balancer must be the one to close an idle connection, and the most patient wait 600 s.
-      keepAliveTimeout: 620_000,
+      // A load balancer must be the one to close an idle connection. TCP's probes find those that are dead.
+      keepAliveTimeout: 0,
       // These bound the time to receive a request. An answer, and so a subscription, may last for ever.
       headersTimeout: 30_000,
       requestTimeout: 60_000,

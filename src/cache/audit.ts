@@ -13,9 +13,14 @@ export interface AuditOptions {
   readonly log: Log;
 }
 
-const maxWaiting = 32;
+export interface Sample<Args, Value> {
+  readonly args: Args;
+  readonly copy: Copy<Value>;
+}
 
-/** Compares cached copies with Postgres, one at a time, and evicts those that are current yet wrong. */
+const maxWaiting = 64;
+
+/** Compares cached copies with Postgres, one statement at a time, and evicts those that are current yet wrong. */
 export class Audit {
   checked = 0;
   mismatches = 0;
@@ -31,20 +36,29 @@ export class Audit {
   check<Tenant extends Owner, Args, Value>(
     tenant: Tenant,
     kind: Kind<Tenant, Args, Value>,
-    args: Args,
-    copy: Copy<Value>,
+    samples: readonly Sample<Args, Value>[],
   ): void {
-    const key = cacheKey(tenant, kind, args);
-    if (kind.isApproximate || this.#waiting.size >= maxWaiting || this.#waiting.has(key)) return;
-    this.#waiting.add(key);
+    if (kind.isApproximate || this.#waiting.size >= maxWaiting) return;
+    const batch = samples
+      .map((sample) => ({ ...sample, key: cacheKey(tenant, kind, sample.args) }))
+      .filter(({ key }) => !this.#waiting.has(key) && this.#waiting.add(key));
+    if (batch.length === 0) return;
     this.#last = this.#last
       .then(async () => {
-        const { stamp, value } = await kind.select(tenant, [args], true);
-        if (stamp.epoch === copy.stamp.epoch) await this.#compare(tenant.id, key, copy, value[0]);
+        const { stamp, value } = await kind.select(
+          tenant,
+          batch.map(({ args }) => args),
+          true,
+        );
+        for (const [index, { key, copy }] of batch.entries()) {
+          if (stamp.epoch === copy.stamp.epoch) await this.#compare(tenant.id, key, copy, value[index]);
+        }
       })
       // A sample that Postgres was too busy for says nothing either way.
       .catch(() => {})
-      .finally(() => this.#waiting.delete(key));
+      .finally(() => {
+        for (const { key } of batch) this.#waiting.delete(key);
+      });
   }
 
   async #compare(tenantId: string, key: string, copy: Copy<unknown>, truth: unknown): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Audit } from './audit.ts';
+import type { Audit, Sample } from './audit.ts';
 import { batcher } from './batcher.ts';
 import type { Copy } from './copy.ts';
 import { Fill, type Filled, type Lookup, type Tiers } from './fill.ts';
@@ -14,6 +14,8 @@ interface Routes<Args, Value> {
   readonly load: Send<Args, Value>;
   readonly refresh: Send<Args, Value>;
   readonly writeThrough: Send<Args, Value>;
+  /** Nobody waits for it, and it never settles. */
+  readonly audit: (sample: Sample<Args, Value>) => unknown;
 }
 
 const refreshRetryMs = 1000;
@@ -130,7 +132,7 @@ export class Cache<Tenant extends Owner, Args, Value> {
     reading.dependOn(copy?.scopes ?? this.kind.scopes(args), copy?.refreshAt ?? Infinity);
     reading.trace?.lookups.push({ kind: this.kind.name, id: this.kind.id(args), tier });
     if (reading.isAudited && copy && (tier === 'memory' || tier === 'redis')) {
-      this.#audit.check(tenant, this.kind, args, copy);
+      this.#routesOf(tenant).audit({ args, copy });
     }
     return copy ? copy.value : null;
   }
@@ -158,6 +160,13 @@ export class Cache<Tenant extends Owner, Args, Value> {
         load: batcher(batchSize, (jobs) => fill(false).readThrough(jobs)),
         refresh: batcher(batchSize, (jobs) => fill(true).readThrough(jobs)),
         writeThrough: batcher(batchSize, (jobs) => fill(false).fromPostgres(jobs)),
+        audit: batcher<Sample<Args, Value>, never>(batchSize, async (jobs) =>
+          this.#audit.check(
+            tenant,
+            this.kind,
+            jobs.map((job) => job.item),
+          ),
+        ),
       };
       this.#routes.set(tenant, routes);
     }

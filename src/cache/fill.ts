@@ -95,7 +95,8 @@ export class Fill<Tenant extends Owner, Args, Value> {
         return { job, copy, ttlMs, lock: locks[index] ?? '' };
       });
 
-      const kept = filled.filter(({ job, copy }) => this.#keep(job.item.key, copy));
+      const kept = filled.filter(({ copy }) => this.#isCurrent(copy));
+      for (const { job, copy } of kept) this.#tiers.memory.set(job.item.key, copy);
       if (this.#shared && kept.length > 0) {
         this.#cost.redisCalls++;
         const stored = await this.#shared.write(
@@ -120,16 +121,15 @@ export class Fill<Tenant extends Owner, Args, Value> {
       const { value, stamp, expiresAt } = entry;
       if (value !== null && !this.#kind.isValue(value, item.args)) return true;
       const copy = new Copy<Value>(value, item.scopes, stamp, expiresAt, this.#kind.lifetimeMs(value));
-      if (!this.#keep(item.key, copy)) return true;
+      if (!this.#isCurrent(copy)) return true;
+      this.#tiers.memory.offer(item.key, copy);
       resolve({ copy, tier: 'redis', cost: this.#cost });
       return false;
     });
   }
 
-  #keep(key: string, copy: Copy<Value>): boolean {
-    if (!copy.isCurrent(this.#tiers.judge, this.#tenant.id)) return false;
-    this.#tiers.memory.set(key, copy);
-    return true;
+  #isCurrent(copy: Copy<Value>): boolean {
+    return copy.isCurrent(this.#tiers.judge, this.#tenant.id);
   }
 
   /** Named after the last known change, so that nobody waits for a fill that began before it. */

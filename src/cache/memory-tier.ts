@@ -9,19 +9,21 @@ export function weigh(value: unknown): number {
   return bytes;
 }
 
+const admittedShare = 1 / 16;
+
 /**
  * A segmented LRU bounded in bytes. An entry becomes protected on its second use, and new entries evict
  * only unprotected ones, so a scan of cold keys leaves the hot ones in place.
  */
-export class MemoryTier<Entry extends object> {
+export class MemoryTier<Entry extends object, Key extends string | number = string> {
   readonly maxBytes: number;
-  readonly #protected: LRUCache<string, Entry>;
-  readonly #probation: LRUCache<string, Entry>;
-  readonly #weigh: (entry: Entry, key: string) => number;
+  readonly #protected: LRUCache<Key, Entry>;
+  readonly #probation: LRUCache<Key, Entry>;
+  readonly #weigh: (entry: Entry, key: Key) => number;
   #shortcuts = new WeakMap<object, Map<string, Entry>>();
   #addedSinceShortcuts = 0;
 
-  constructor(maxBytes: number, sizeCalculation: (entry: Entry, key: string) => number) {
+  constructor(maxBytes: number, sizeCalculation: (entry: Entry, key: Key) => number) {
     this.maxBytes = Math.floor(maxBytes);
     this.#weigh = sizeCalculation;
     const shared = { maxEntrySize: Math.ceil(maxBytes / 5) };
@@ -37,7 +39,7 @@ export class MemoryTier<Entry extends object> {
     return this.#protected.size + this.#probation.size;
   }
 
-  get(key: string): Entry | undefined {
+  get(key: Key): Entry | undefined {
     const hot = this.#protected.get(key);
     if (hot) return hot;
     const entry = this.#probation.peek(key);
@@ -62,7 +64,7 @@ export class MemoryTier<Entry extends object> {
     return shortcuts;
   }
 
-  set(key: string, entry: Entry): void {
+  set(key: Key, entry: Entry): void {
     const size = this.#weigh(entry, key);
     (this.#protected.has(key) ? this.#protected : this.#probation).set(key, entry, { size });
     this.#addedSinceShortcuts += size;
@@ -70,7 +72,17 @@ export class MemoryTier<Entry extends object> {
     while (this.bytes > this.maxBytes && this.#probation.pop());
   }
 
-  delete(key: string): void {
+  /**
+   * As `set`, for an entry that is cheap to get again. A full tier takes a new key only now and then: a hot
+   * one is soon in, and cold ones cost neither an eviction nor the collector's time.
+   */
+  offer(key: Key, entry: Entry): void {
+    const isFull = this.bytes > this.maxBytes * 0.99;
+    const isWanted = !isFull || Math.random() < admittedShare;
+    if (isWanted || this.#protected.has(key) || this.#probation.has(key)) this.set(key, entry);
+  }
+
+  delete(key: Key): void {
     if (!this.#protected.delete(key)) this.#probation.delete(key);
     this.#dropShortcuts();
   }

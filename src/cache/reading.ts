@@ -34,7 +34,9 @@ export class Reading {
 
   /** Gathered on demand, since most requests are neither stored nor sampled. */
   get scopes(): string[] {
-    return this.#scopeLists.flat();
+    const scopes: string[] = [];
+    for (const list of this.#scopeLists) scopes.push(...list);
+    return scopes;
   }
 
   dependOn(scopes: readonly string[], refreshAt: number): void {

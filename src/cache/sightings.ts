@@ -1,6 +1,4 @@
-import { crc32 } from 'node:zlib';
-
-const slots = 1 << 16;
+const slots = 1 << 14;
 
 /**
  * Tells, in fixed memory, whether something has come by lately. Caches that admit only on the second
@@ -9,8 +7,7 @@ const slots = 1 << 16;
 export class Sightings {
   readonly #checksums = new Uint32Array(slots);
 
-  isRepeat(text: string): boolean {
-    const checksum = crc32(text);
+  isRepeat(checksum: number): boolean {
     const isRepeat = this.#checksums[checksum % slots] === checksum;
     this.#checksums[checksum % slots] = checksum;
     return isRepeat;

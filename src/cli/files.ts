@@ -1,5 +1,5 @@
-import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
+import { keepHeapSmall } from '../app/heap.ts';
 import { quoted } from '../domain/errors.ts';
 import type { ImportObserver, ImportOptions, ImportSummary } from '../files/import.ts';
 import type { ProductFile } from '../files/product-file.ts';
@@ -66,10 +66,8 @@ async function terminalObserver(): Promise<ImportObserver & { stop(): void }> {
   };
 }
 
-/** A stream keeps about 20 MB alive, but V8 would answer its garbage by growing the young heap to ten times that. */
-function keepHeapSmall(): void {
-  setFlagsFromString('--semi-space-growth-factor=1');
-}
+/** A stream keeps little alive. */
+const youngHeapMb = 8;
 
 async function runImport(path: string, options: ImportOptions): Promise<void> {
   const { importFile } = await import('../files/import.ts');
@@ -118,13 +116,13 @@ export function addFileCommands(program: Command): void {
     .option('--dry-run', 'check the file and count what would change')
     .option('--skip-invalid', 'list the bad rows and load the rest')
     .option('--prune', 'remove the products that the file does not have')
-    .hook('preAction', keepHeapSmall)
+    .hook('preAction', () => keepHeapSmall(youngHeapMb))
     .action(runImport);
 
   program
     .command('export')
     .description("write a tenant's products to standard output, as CSV that imports back unchanged")
     .requiredOption('--tenant <id>', 'the tenant')
-    .hook('preAction', keepHeapSmall)
+    .hook('preAction', () => keepHeapSmall(youngHeapMb))
     .action(runExport);
 }

@@ -1,3 +1,4 @@
+import { crc32 } from 'node:zlib';
 import { type DocumentNode, GraphQLError, getOperationAST, Kind, parse, visit } from 'graphql';
 import { LRUCache } from 'lru-cache';
 import { Sightings } from '../cache/sightings.ts';
@@ -85,7 +86,7 @@ export class Documents {
     let document = this.known(source);
     if (!document) {
       document = new Document(source);
-      if (this.#sightings.isRepeat(source)) this.#bySource.set(source, document);
+      if (this.#sightings.isRepeat(crc32(source))) this.#bySource.set(source, document);
     }
     return document;
   }

@@ -5,7 +5,7 @@ import { type Bytes, toJsonBytes } from './bytes.ts';
 import { Conditions } from './conditions.ts';
 import type { Document } from './documents.ts';
 import type { Operation, Variables } from './operation.ts';
-import { compile, renditionKey, spliceRenditions, withPlaceholders } from './rendering.ts';
+import { compile, spliceRenditions, withPlaceholders } from './rendering.ts';
 import type { Renditions } from './renditions.ts';
 
 /** An operation compiled against the ordinary resolvers. */
@@ -65,7 +65,6 @@ export class Plans {
     if (type === 'subscription' || explains || introspects || fieldsOf(operation) > maxFields) return null;
     // Generated code would take an alias or a variable of this name for an object's prototype.
     if (source.includes('__proto__')) return null;
-    if (source.includes(renditionKey)) return null;
     return { name: `${this.#considered++} `, conditions: new Conditions(ast, node), misses: 0 };
   }
 

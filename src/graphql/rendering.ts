@@ -1,8 +1,12 @@
 import {
   type DocumentNode,
   type FieldNode,
+  type GraphQLFieldResolver,
   type GraphQLResolveInfo,
+  type GraphQLSchema,
+  type GraphQLType,
   getNamedType,
+  isObjectType,
   Kind,
   OperationTypeNode,
   type SelectionSetNode,
@@ -14,36 +18,63 @@ import {
 import { type CompiledQuery, compileQuery, isCompiledQuery } from 'graphql-jit';
 import type { Product } from '../domain/product.ts';
 import { type Bytes, toJsonBytes } from './bytes.ts';
-import { after, type Eventually } from './eventually.ts';
+import { after, all, type Eventually } from './eventually.ts';
 import type { Operation } from './operation.ts';
 import type { Rendition, Renditions } from './renditions.ts';
 import { executableSchema } from './schema.ts';
 import type { Context, Session } from './session.ts';
 
-// Carts and pages seldom repeat whole, but their products do. So a compiled query selects `rendition` in
-// place of a product's own fields. Its resolver runs those fields once for each product, on the ordinary
-// resolvers, and the serializer splices the bytes in.
+// Carts and pages seldom repeat whole, but their products do. So where a query selects products, its plan
+// selects a twin of that field, whose values are scalars. The twin runs the selection once for each product,
+// on the ordinary resolvers, and the serializer splices the bytes in.
 
-/** A placeholder's response key. A query that spells it must not be given placeholders. */
-export const renditionKey = '__rendition';
-
-/** Stands in a rewritten query where a product's selection was. */
+/** Stands in a rewritten query for a field that gives products. */
 interface Placeholder extends FieldNode {
   readonly replaces: SelectionSetNode;
   readonly renderer: Renderer;
 }
 
-/** The public schema with two fields that no client can name, since Yoga validates against the public one. */
-const laneSchema = executableSchema(
-  'scalar Rendition  extend type Product { rendition: Rendition }  extend type Query { given: Product }',
-  {
+/** Marks bytes in a result as already serialized. */
+class Rendered {
+  readonly bytes: Rendition;
+
+  constructor(bytes: Rendition) {
+    this.bytes = bytes;
+  }
+}
+
+type Products = Product | null | (Product | null)[];
+
+const twinOf = (field: string) => `${field}Rendered`;
+const givesProducts = (type: GraphQLType | undefined | null) => getNamedType(type)?.name === 'Product';
+
+/** The public schema with fields that no client can name, since Yoga validates against the public one. */
+function schemaWithTwins(): GraphQLSchema {
+  const definitions = ['scalar Rendition', 'extend type Query { given: Product }'];
+  const resolvers: Record<string, Record<string, GraphQLFieldResolver<never, Context>>> = {
     Query: { given: (product: Product) => product },
-    Product: {
-      rendition: (product: Product, _: unknown, context: Context, info: GraphQLResolveInfo) =>
-        (info.fieldNodes[0] as Placeholder).renderer.render(product, context, info),
-    },
-  },
-);
+  };
+  for (const type of Object.values(executableSchema().getTypeMap()).filter(isObjectType)) {
+    for (const { name, args, type: result, resolve } of Object.values(type.getFields())) {
+      if (!givesProducts(result)) continue;
+      const parameters = args.length > 0 ? `(${args.map((arg) => `${arg.name}: ${arg.type}`)})` : '';
+      definitions.push(
+        `extend type ${type} { ${twinOf(name)}${parameters}: ${String(result).replace('Product', 'Rendition')} }`,
+      );
+      resolvers[type.name] = {
+        ...resolvers[type.name],
+        [twinOf(name)]: (source, values, context, info) =>
+          after(
+            (resolve ? resolve(source, values, context, info) : source[name]) as Eventually<Products>,
+            (products) => (info.fieldNodes[0] as Placeholder).renderer.render(products, context, info),
+          ),
+      };
+    }
+  }
+  return executableSchema(definitions.join('\n'), resolvers);
+}
+
+const laneSchema = schemaWithTwins();
 
 /** Undefined if graphql-jit cannot compile it. */
 export function compile(document: DocumentNode, operationName?: string): CompiledQuery | undefined {
@@ -78,7 +109,7 @@ class Renderer {
     this.#renditions = renditions;
   }
 
-  render(product: Product, context: Context, info: GraphQLResolveInfo): Eventually<Rendition> {
+  render(products: Products, context: Context, info: GraphQLResolveInfo): unknown {
     const { session } = context;
     // graphql-jit gives the coerced values themselves.
     const variables = info.variableValues as unknown as Record<string, unknown>;
@@ -87,19 +118,25 @@ class Renderer {
       selection.last = { requestId: session.id, view: this.#view(selection, session, variables) };
     }
     const kept = this.#renditions.of(selection.last.view);
-    const known = kept.get(product);
-    if (known) return known;
 
-    const { reads } = session;
-    const outcome = selection.query?.query(product, context, variables);
-    // A field that reads something else, such as `views`, can change while the product does not.
-    const isOfProductAlone = session.reads === reads;
-    return after(outcome, (result) => {
-      if (!result?.data || result.errors) throw new Error('A product could not be rendered.');
-      const rendition = toJsonBytes(result.data.given);
-      if (isOfProductAlone) this.#renditions.keep(kept, product, rendition);
-      return rendition;
-    });
+    const renderOne = (product: Product | null): Eventually<Rendered | null> => {
+      if (!product) return null;
+      const known = kept.get(product);
+      if (known) return new Rendered(known);
+      const { reads } = session;
+      const outcome = selection.query?.query(product, context, variables);
+      // A field that reads something else, such as `views`, can change while the product does not.
+      const isOfProductAlone = session.reads === reads;
+      return after(outcome, (result) => {
+        if (!result?.data || result.errors) throw new Error('A product could not be rendered.');
+        const rendition = toJsonBytes(result.data.given);
+        // A product that came from beyond memory may never be seen again. One that is hot gets other chances.
+        const isWorthKeeping = !session.hasMissedMemory || Math.random() < 1 / 16;
+        if (isOfProductAlone && isWorthKeeping) this.#renditions.keep(kept, product, rendition);
+        return new Rendered(rendition);
+      });
+    };
+    return Array.isArray(products) ? all(products.map(renderOne)) : renderOne(products);
   }
 
   #view({ id }: Selection, { tenant }: Session, variables: Record<string, unknown>): string {
@@ -152,15 +189,15 @@ export function withPlaceholders(
       },
       Field: {
         leave: (field) => {
-          if (!field.selectionSet || getNamedType(types.getType())?.name !== 'Product') return undefined;
-          const placeholder: Placeholder = {
-            kind: Kind.FIELD,
-            alias: named(renditionKey),
-            name: named('rendition'),
+          if (!field.selectionSet || !givesProducts(types.getType())) return undefined;
+          return {
+            ...field,
+            alias: field.alias ?? field.name,
+            name: named(twinOf(field.name.value)),
+            selectionSet: undefined,
             replaces: field.selectionSet,
             renderer,
-          };
-          return { ...field, selectionSet: selecting(placeholder) };
+          } satisfies Placeholder;
         },
       },
     }),
@@ -170,7 +207,7 @@ export function withPlaceholders(
 /** As `JSON.stringify`, for the result of a query with placeholders. Response keys need no escaping. */
 export function spliceRenditions(value: unknown): Bytes {
   if (typeof value !== 'object' || value === null) return toJsonBytes(value);
-  if (renditionKey in value) return value[renditionKey] as Rendition;
+  if (value instanceof Rendered) return value.bytes;
   if (Array.isArray(value)) return `[${value.map(spliceRenditions).join(',')}]`;
   let members = '';
   for (const [key, member] of Object.entries(value)) {

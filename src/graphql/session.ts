@@ -81,6 +81,10 @@ export class Session {
     this.reading.trace = { lookups: [], costs: new Set() };
   }
 
+  get hasMissedMemory(): boolean {
+    return this.#loaders !== undefined;
+  }
+
   /** Memory, or else this request's DataLoader, which batches and dedupes the rest of the way. */
   read<Args, Value>(cache: Cache<Tenant, Args, Value>, args: Args): Eventually<Value | null> {
     this.reads++;

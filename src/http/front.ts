@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import Negotiator from 'negotiator';
 import type { Authenticator, Grant } from '../auth/authenticator.ts';
 import type { Clock } from '../domain/clock.ts';
@@ -42,6 +43,7 @@ function sendStatus(res: ServerResponse, status: number, text: string): void {
 export class Front {
   readonly #options: FrontOptions;
   readonly #underWay = new Set<Promise<void>>();
+  readonly #arrived: Exchange[] = [];
   #isDraining = false;
 
   constructor(options: FrontOptions) {
@@ -63,7 +65,7 @@ export class Front {
   }
 
   async idle(): Promise<void> {
-    while (this.#underWay.size > 0) await Promise.all(this.#underWay);
+    while (this.#arrived.length + this.#underWay.size > 0) await Promise.all([nextTurn(), ...this.#underWay]);
   }
 
   #authenticate(arrival: Arrival): void {
@@ -82,8 +84,21 @@ export class Front {
   #receive(arrival: Arrival, grant: Grant): void {
     const { req, res, startedAt } = arrival;
     readBody(req, (body) =>
-      body instanceof Error ? this.#refuse(arrival, body) : this.#admit({ req, res, startedAt, grant, body }),
+      body instanceof Error
+        ? this.#refuse(arrival, body)
+        : this.#gather({ req, res, startedAt, grant, body }),
     );
+  }
+
+  /**
+   * Requests that arrive in one turn of the event loop are answered together at its end. Writing the answers
+   * back to back wakes their reader once, and the code that makes them stays in the processor's cache.
+   */
+  #gather(exchange: Exchange): void {
+    if (this.#arrived.push(exchange) > 1) return;
+    setImmediate(() => {
+      for (const arrived of this.#arrived.splice(0)) this.#admit(arrived);
+    });
   }
 
   #admit(exchange: Exchange): void {

@@ -10,7 +10,7 @@ import type { CompiledLane } from './compiled-lane.ts';
 import type { Exchange } from './exchange.ts';
 import { type Answer, sendAnswer, sendStream } from './reply.ts';
 import { readParams } from './request.ts';
-import type { StoredAnswers } from './stored-answers.ts';
+import { questionOf, type StoredAnswers } from './stored-answers.ts';
 import type { Lane, Traffic } from './traffic.ts';
 import type { AskYoga, Findings } from './yoga.ts';
 
@@ -54,10 +54,10 @@ export class Lanes {
     const { tenantId } = grant;
     const now = services.clock.wall();
     const contentType = this.#contentTypes.get(req.headers.accept);
-    const key = grant.canRead && staleForMs === undefined ? stored.keyOf(tenantId, req, body) : undefined;
+    const question = grant.canRead && staleForMs === undefined ? questionOf(tenantId, req, body) : undefined;
     const isAudited = Math.random() < auditRate;
 
-    const found = key !== undefined && !isAudited ? stored.find(tenantId, key, now) : undefined;
+    const found = question && !isAudited ? stored.find(question, now) : undefined;
     if (found && contentType) {
       hotKeys.observe(tenantId, found, now);
       return this.send(exchange, { lane: 'stored', contentType, answer: found.answer });
@@ -65,7 +65,7 @@ export class Lanes {
 
     const { revision } = judge;
     const tenant = services.tenantOf(tenantId);
-    const isStorable = key !== undefined && isWatched(tenant);
+    const isStorable = question !== undefined && isWatched(tenant);
     const reading = new Reading(now, (points) => charge(tenantId, req, points));
     reading.isAudited = isAudited;
     reading.acceptsExpired = staleForMs !== undefined;
@@ -82,7 +82,8 @@ export class Lanes {
     );
     return after(outcome, (outcome) => {
       if (!outcome) return;
-      if (isStorable && outcome.answer.isRepeatable) stored.offer(key, outcome.answer, reading, revision);
+      if (isStorable && outcome.answer.isRepeatable)
+        stored.offer(question, outcome.answer, reading, revision);
       hotKeys.observe(tenantId, reading, now);
       return after(session.settle(), () => this.send(exchange, outcome));
     });

@@ -11,7 +11,7 @@ const directive = fc.oneof(
 );
 const alias = fc.oneof(
   { weight: 8, arbitrary: fc.constant('') },
-  one('a', 'rendition', '__rendition', 'given', 'constructor', 'toJSON', 'then'),
+  one('a', 'bytes', 'nodesRendered', 'given', 'constructor', 'toJSON', 'then'),
 );
 
 /** A selection set on `type` from these fields, with aliases, directives and inline fragments. */
@@ -109,7 +109,7 @@ describe.skipIf(!hasServers)('the fast lane', () => {
     }));
     const fast = await createShop({ products });
     const plain = await fast.addGateway();
-    vi.spyOn(plain.parts.stored, 'keyOf').mockReturnValue(undefined);
+    vi.spyOn(plain.parts.stored, 'find').mockReturnValue(undefined);
     const run = CompiledLane.prototype.run;
     vi.spyOn(CompiledLane.prototype, 'run').mockImplementation(function (session, ...rest) {
       return session.caches === plain.parts.caches ? undefined : run.call(this, session, ...rest);

@@ -4,7 +4,7 @@ import { Reading } from '../../src/cache/reading.ts';
 import { Writing } from '../../src/catalog/writing.ts';
 import { KnownChanges } from '../../src/freshness/known-changes.ts';
 import { Lease } from '../../src/freshness/lease.ts';
-import { StoredAnswers } from '../../src/http/stored-answers.ts';
+import { Question, StoredAnswers } from '../../src/http/stored-answers.ts';
 import { tenants } from './postgres.ts';
 
 const ignore = () => {};
@@ -78,8 +78,8 @@ export class Instance {
   /** One request, whose lookups follow one another as a list's and its products' do. */
   async read(tenantId, ids, isRepeatable) {
     if (!this.lease.holds()) await this.lease.acquire();
-    const request = `${tenantId} ${ids}`;
-    const found = isRepeatable && this.stored.find(tenantId, request, this.clock.wall());
+    const request = new Question(tenantId, `${ids}`);
+    const found = isRepeatable && this.stored.find(request, this.clock.wall());
     if (found) return { values: JSON.parse(found.answer.body), tiers: ['stored'] };
 
     const { revision } = this.known;

@@ -75,6 +75,14 @@ export class World {
       const backup = this.#postgres.backUp();
       await this.#timeline.sleep(this.#timeline.below(600));
       this.#postgres.restart(backup);
+      // Waiting clients return at once, before every instance has noticed the restart.
+      const timeline = this.#timeline;
+      for (let client = 0; client < 4; client++) {
+        timeline.after(timeline.below(10), () => this.#do('read', () => this.#read()));
+        timeline.after(timeline.below(10), () =>
+          this.#do('plain SQL', () => this.#transact(this.#someWrites(tenants[0]))),
+        );
+      }
     },
     'Redis flushed': () => this.#redis.entries.clear(),
     'Redis restored': async () => {
