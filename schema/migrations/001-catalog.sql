@@ -107,8 +107,9 @@ create table shelfgate.products (
   primary key (tenant_id, key)
 );
 create index products_by_slug on shelfgate.products (tenant_id, slug, key) where slug is not null;
-create index products_by_name on shelfgate.products (tenant_id, sort_name, key);
-create index products_by_age on shelfgate.products (tenant_id, created_at, key);
+-- With the category last, a page of one category skips the others' rows without reading them.
+create index products_by_name on shelfgate.products (tenant_id, sort_name, key, category);
+create index products_by_age on shelfgate.products (tenant_id, created_at, key, category);
 create index products_by_price on shelfgate.products (tenant_id, price_minor, key);
 create index products_by_category on shelfgate.products (tenant_id, category, key);
 create index products_by_category_price on shelfgate.products (tenant_id, category, price_minor, key);

@@ -4,13 +4,15 @@ const checkEveryMs = 100;
 
 /**
  * Keeps a command's process near the size of what it holds. On a large machine V8 would let garbage take
- * 200 MB of young heap, and three times what is alive in the old one, for no gain in speed.
+ * 200 MB of young heap, and three times what is alive in the old one.
  *
  * `--max-semi-space-size` counts only before Node starts, so growth is switched off while each half of the
  * young heap is at `youngMb`, and on again once V8 has shrunk it.
  */
 export function keepHeapSmall(youngMb: number): void {
   setFlagsFromString('--heap-growing-percent=30');
+  // A burst of fills would teach V8 to put every later copy straight into the old heap.
+  setFlagsFromString('--no-allocation-site-pretenuring');
   let mayGrow = true;
   setInterval(() => {
     const young = getHeapSpaceStatistics().find((space) => space.space_name === 'new_space');

@@ -6,7 +6,7 @@ export function addServeCommand(program: Command): void {
     .command('serve')
     .description('serve /graphql, /health and /ready until SIGTERM or SIGINT')
     .action(async () => {
-      keepHeapSmall(32);
+      keepHeapSmall(16);
       const { serve } = await import('../app/serve.ts');
       await serve(process.env);
     });

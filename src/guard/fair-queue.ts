@@ -22,6 +22,12 @@ const maxWaitingInAll = 4096;
 /** The part of all permits that writes may hold, since row locks can block those of several tenants at once. */
 const writesShare = 0.7;
 
+/**
+ * Each scan also costs this process the time and garbage to read and render a page, which delays warm reads.
+ * So while other tenants are about, one with a line of scans keeps each permit for a rest afterwards.
+ */
+const pacing = { priorities: ['scan', 'optional'], minWaiting: 8, restMs: 25, companyMs: 1000 };
+
 class Line {
   running = 0;
   /** The waiters' start functions, oldest first. */
@@ -51,6 +57,8 @@ export class FairQueue {
   readonly #tenants = new Map<string, TenantQueue>();
   readonly #minWaitMs: number;
   #writing = 0;
+  #lastCaller: string | undefined;
+  #callerChangedAt = -Infinity;
 
   /** `minWaitMs` lengthens every wait that is shorter, for a database that is known to stall. */
   constructor(permits: number, minWaitMs = 0) {
@@ -58,24 +66,47 @@ export class FairQueue {
     this.#minWaitMs = minWaitMs;
   }
 
+  /** To be told of every request, warm ones too. */
+  notice(tenantId: string): void {
+    if (this.#lastCaller !== undefined && tenantId !== this.#lastCaller)
+      this.#callerChangedAt = performance.now();
+    this.#lastCaller = tenantId;
+  }
+
   /** Rejects with OVERLOADED without having started `work`. */
   async run<Result>(tenantId: string, priority: Priority, work: () => Promise<Result>): Promise<Result> {
     const queue = this.#tenants.get(tenantId) ?? new TenantQueue();
     this.#tenants.set(tenantId, queue);
+    const forgetIfIdle = () => {
+      if (queue.running + queue.waiting === 0 && this.#tenants.get(tenantId) === queue) {
+        this.#tenants.delete(tenantId);
+      }
+    };
     try {
       if (this.#canStart(queue, priority)) this.#count(queue, priority, 1);
       else await this.#wait(queue, priority);
       try {
         return await work();
       } finally {
-        this.#count(queue, priority, -1);
-        this.#startNext();
+        const release = () => {
+          this.#count(queue, priority, -1);
+          this.#startNext();
+          forgetIfIdle();
+        };
+        if (this.#mustRest(queue, priority)) setTimeout(release, pacing.restMs);
+        else release();
       }
     } finally {
-      if (queue.running + queue.waiting === 0 && this.#tenants.get(tenantId) === queue) {
-        this.#tenants.delete(tenantId);
-      }
+      forgetIfIdle();
     }
+  }
+
+  #mustRest(queue: TenantQueue, priority: Priority): boolean {
+    return (
+      queue.lines[priority].waiting.size >= pacing.minWaiting &&
+      pacing.priorities.includes(priority) &&
+      performance.now() - this.#callerChangedAt < pacing.companyMs
+    );
   }
 
   #count(queue: TenantQueue, priority: Priority, change: number): void {

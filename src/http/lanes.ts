@@ -52,6 +52,7 @@ export class Lanes {
     const { services, judge, stored, compiled, isWatched, charge, auditRate, hotKeys } = this.#options;
     const { req, grant, body } = exchange;
     const { tenantId } = grant;
+    services.database.queue.notice(tenantId);
     const now = services.clock.wall();
     const contentType = this.#contentTypes.get(req.headers.accept);
     const question = grant.canRead && staleForMs === undefined ? questionOf(tenantId, req, body) : undefined;

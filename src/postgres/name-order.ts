@@ -42,7 +42,7 @@ export async function buildNameIndexes(client: CommandClient): Promise<string[]>
     await client.query(`drop index concurrently if exists shelfgate.${name}`);
     const order = nameOrder(builtInSource, chain).replaceAll(/\bt\.(?=name)/g, '');
     await client.query(
-      `create index concurrently if not exists ${name} on shelfgate.products (tenant_id, ${order}, key)`,
+      `create index concurrently if not exists ${name} on shelfgate.products (tenant_id, ${order}, key, category)`,
     );
   }
   return [...missing.values()].map((chain) => chain[0] ?? '');

@@ -36,6 +36,8 @@ async function measure(bench, { start, postgres }, next) {
   const read = (duration: number) => atFixedRate(server.origin, reads, neighbourRate, duration);
   const flood = player(recordTape(bench.scratchFolder, next), server.origin, yielding);
   await prime(server, reads);
+  // The compiler's threads share the server's core, and a miss has much code to optimise.
+  await flood(4 * warmUp);
   await Promise.all([flood(warmUp), read(warmUp)]);
 
   const outcomes = [];
