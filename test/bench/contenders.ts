@@ -16,7 +16,7 @@ export const contenders = {
   'yoga-keyv': { title: 'Yoga, DataLoader, Keyv', isPackaged: true, isBrief: true },
   'yoga-response-cache': { title: 'Yoga, response cache', isPackaged: true, isBrief: true },
   apollo: { title: 'Apollo Server, LRU', isPackaged: true, isBrief: true },
-  ceiling: { title: 'node:http, fixed bytes', isBrief: true },
+  ceiling: { title: 'node:http, fixed bytes' },
 };
 
 const root = join(import.meta.dirname, '../..');

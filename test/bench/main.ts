@@ -38,9 +38,9 @@ program
   .addOption(
     new Option('--servers <names...>', 'run only these for throughput').choices(Object.keys(contenders)),
   )
-  .option('--rounds <count>', 'rounds for each server', count, 3)
-  .option('--seconds <count>', 'the length of a round', count, 3)
-  .option('--warm-up <seconds>', 'load before the first round', count, 2)
+  .option('--rounds <count>', 'rounds for each server', count, 7)
+  .option('--seconds <count>', 'the length of a round', count, 2)
+  .option('--warm-up <seconds>', 'load before the first round', count, 4)
   .option('--soak <seconds>', 'the length of the soak', count, 600)
   .addOption(
     new Option('--quick', 'only show that it runs').implies({ rounds: 1, seconds: 1, warmUp: 1, soak: 10 }),

@@ -37,7 +37,7 @@ async function measure(bench, { start, postgres }, next) {
   const flood = player(recordTape(bench.scratchFolder, next), server.origin, yielding);
   await prime(server, reads);
   // The compiler's threads share the server's core, and a miss has much code to optimise.
-  await flood(4 * warmUp);
+  await flood(2 * warmUp);
   await Promise.all([flood(warmUp), read(warmUp)]);
 
   const outcomes = [];
