@@ -1,10 +1,11 @@
 import type { Tier } from '../cache/reading.ts';
-import type { Lane, LaneTraffic } from '../http/traffic.ts';
+import type { Lane, LaneTraffic, Traffic } from '../http/traffic.ts';
 
 /** Everything that only ever goes up, so that processes can be added and moments subtracted. */
 export interface Counts {
   readonly lanes: Record<Lane, Pick<LaneTraffic, 'requests' | 'totalMs'> & { readonly buckets: number[] }>;
   readonly statuses: Record<string, number>;
+  readonly failures: Traffic['failures'];
   readonly kinds: Record<string, { answered: Record<Tier, number>; superseded: number; refreshes: number }>;
   readonly stale: number;
   readonly shed: number;

@@ -40,7 +40,7 @@ export function troublesOf({ survey, lastMinute, lastFiveMinutes }: Situation): 
     .flatMap(({ redis }) => redis?.breakers ?? [])
     .flatMap(({ name, state }) => (state === 'closed' ? [] : name));
   const recently = (count: number) => `${amount(count)} in the last minute`;
-  const internalErrors = lastMinute.statuses[500] ?? 0;
+  const { INTERNAL_SERVER_ERROR: internalErrors, UNAVAILABLE: unavailable } = lastMinute.failures;
 
   const troubles = [
     isCutOff &&
@@ -84,6 +84,12 @@ export function troublesOf({ survey, lastMinute, lastFiveMinutes }: Situation): 
       degraded(
         `Work was shed: ${recently(lastMinute.shed)}`,
         'Too much was waiting for Postgres. Look for slow statements, or raise `DATABASE_POOL_SIZE`.',
+      ),
+    !isCutOff &&
+      unavailable > 0 &&
+      degraded(
+        `Answered UNAVAILABLE: ${recently(unavailable)}`,
+        'Postgres was away or too slow, or a table or column is missing. If this goes on, run `shelfgate doctor`.',
       ),
     internalErrors > 0 && degraded(`Internal errors: ${recently(internalErrors)}`, 'The log has each one.'),
     isThrashing(samples, lastMinute) &&

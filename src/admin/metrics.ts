@@ -56,6 +56,11 @@ function counters(counts: Counts) {
     counter('requests_total', 'GraphQL requests, by the lane that answered.', requests),
     histogram('request_duration_seconds', 'Time from arrival to answer.', durations(lanes)),
     counter('responses_total', 'GraphQL answers, by HTTP status.', by('status', counts.statuses, Number)),
+    counter(
+      'failures_total',
+      'Errors that were no fault of the caller.',
+      by('code', counts.failures, Number),
+    ),
     counter('lookups_total', 'Lookups, by cached kind and by the tier that answered.', lookups),
     counter('superseded_total', 'Copies in memory or in flight that a change had overtaken.', superseded),
     counter('refreshes_total', 'Background refreshes of copies near their expiry.', refreshes),

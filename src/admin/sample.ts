@@ -68,6 +68,7 @@ function countsOf(parts: Observed, redis: RedisReport | undefined): Counts {
   return {
     lanes: mapValues(traffic.byLane, (lane) => ({ ...lane, buckets: [...lane.buckets] })),
     statuses: Object.fromEntries(traffic.byStatus),
+    failures: { ...traffic.failures },
     kinds: mapValues(caches, ({ answered, superseded, refreshes }: Counts['kinds'][string]) => ({
       answered: { ...answered },
       superseded,

@@ -99,7 +99,7 @@ export function assemble(
     isWatched,
     stored,
     compiled: new CompiledLane(documents, new Plans(new Renditions(budget('renditions'))), persisted),
-    askYoga: yogaLane({ schema: executableSchema(), documents, persisted, log }),
+    askYoga: yogaLane({ schema: executableSchema(), documents, persisted, traffic, log }),
     charge: (tenantId, req, points) =>
       rateLimits.charge(tenantId, proxyAddr(req, isTrustedProxy) ?? '', points),
     auditRate: settings.auditRate,
@@ -167,6 +167,3 @@ export function assemble(
     },
   };
 }
-
-export type Assembly = ReturnType<typeof assemble>;
-export type Parts = Assembly['parts'];

@@ -10,9 +10,11 @@ const checkEveryMs = 100;
  * young heap is at `youngMb`, and on again once V8 has shrunk it.
  */
 export function keepHeapSmall(youngMb: number): void {
-  setFlagsFromString('--heap-growing-percent=30');
+  setFlagsFromString('--heap-growing-percent=25');
   // A burst of fills would teach V8 to put every later copy straight into the old heap.
   setFlagsFromString('--no-allocation-site-pretenuring');
+  // It would keep the code of plans that were evicted.
+  setFlagsFromString('--no-compilation-cache');
   let mayGrow = true;
   setInterval(() => {
     const young = getHeapSpaceStatistics().find((space) => space.space_name === 'new_space');

@@ -54,7 +54,7 @@ export class Authenticator {
   readonly #secret: KeyObject | undefined;
   readonly #keySet: JWTVerifyGetKey | undefined;
   readonly #verified = new LRUCache<string, { grant: Grant; until: number }>({
-    maxSize: 8 * 1024 * 1024,
+    maxSize: 5 * 1024 * 1024,
     sizeCalculation: (_, header) => 400 + header.length,
   });
 

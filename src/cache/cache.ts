@@ -20,6 +20,14 @@ interface Routes<Args, Value> {
 
 const refreshRetryMs = 1000;
 
+/** Lists a flight until it ends. It is off the list before any joiner resumes, as this was first to wait. */
+function lead<Result>(flights: Map<string, Promise<Result>>, key: string, flight: Promise<Result>) {
+  const land = () => flights.delete(key);
+  flights.set(key, flight);
+  flight.then(land, land);
+  return flight;
+}
+
 /**
  * The read path for one kind of data: memory (`peek`), then the key filter, single-flight, Redis and
  * Postgres (`load`). Callers must hold the lease.
@@ -85,10 +93,19 @@ export class Cache<Tenant extends Owner, Args, Value> {
     );
   }
 
-  /** Fills both tiers from Postgres now. It joins no flight, since one under way may predate the write. */
+  /**
+   * Fills both tiers from Postgres now. It joins no flight, since one under way may predate the write.
+   * Readers may join it, and so are spared a search of Redis for what is not there yet.
+   */
   async writeThrough(tenant: Tenant, batch: readonly Args[]): Promise<void> {
-    const { writeThrough } = this.#routesOf(tenant);
-    await Promise.all(batch.map((args) => writeThrough(this.#lookup(tenant, args))));
+    const { flights, writeThrough } = this.#routesOf(tenant);
+    await Promise.all(
+      batch.map((args) => {
+        const lookup = this.#lookup(tenant, args);
+        const fill = writeThrough(lookup);
+        return flights.has(lookup.key) ? fill : lead(flights, lookup.key, fill);
+      }),
+    );
   }
 
   /**
@@ -109,16 +126,9 @@ export class Cache<Tenant extends Owner, Args, Value> {
     const joined = flights.get(lookup.key);
     if (joined) return this.#answer(tenant, args, reading, (await joined).copy, 'flight');
 
-    const flight = load(lookup);
-    flights.set(lookup.key, flight);
-    try {
-      const { copy, tier, cost } = await flight;
-      reading.trace?.costs.add(cost);
-      return this.#answer(tenant, args, reading, copy, tier);
-    } finally {
-      // This runs before any joiner resumes, because it was the first to await the flight.
-      flights.delete(lookup.key);
-    }
+    const { copy, tier, cost } = await lead(flights, lookup.key, load(lookup));
+    reading.trace?.costs.add(cost);
+    return this.#answer(tenant, args, reading, copy, tier);
   }
 
   #answer(

@@ -14,3 +14,15 @@ export interface Product {
   /** Whole minor units in decimal digits; null when unpriced. */
   readonly priceMinor: string | null;
 }
+
+/** What a file's or an attached table's columns can be mapped to, in the order that an export has them. */
+export const productFields = [
+  'key',
+  'name',
+  'price',
+  'slug',
+  'description',
+  'imageUrl',
+  'category',
+  'inStock',
+] as const;

@@ -7,6 +7,8 @@ import type { Invalid } from './file-error.ts';
 //   '" a\tb "    a JSON string, for text that reading would otherwise trim, tidy or refuse
 
 const formula = /^'*[=+@＝＋－＠-]/;
+/** Where Excel splits on semicolons, it ignores the quotes of a comma-separated file, and a cell can start here. */
+const innerFormula = /[;\t\r\n][ "]*(=|[+@-][^;\t\r\n]*[(|!])/;
 const garbled = /[\u0080-\u009f\ufffd]/;
 const decomposed = /[\u0300-\u036f]|[\u1100-\u11ff]|\u3099|\u309a/;
 
@@ -50,7 +52,8 @@ export function readKey(padded: string): string | Invalid {
 
 function write(text: string, read: (cell: string) => unknown): string {
   const cell = formula.test(text) ? `'${text}` : text;
-  return read(cell) === text ? cell : `'${JSON.stringify(text)}`;
+  if (read(cell) === text && !innerFormula.test(text)) return cell;
+  return `'${JSON.stringify(text).replaceAll(';', '\\u003b')}`;
 }
 
 export function writeText(text: string | null | undefined): string {

@@ -1,21 +1,10 @@
 import { quoted } from '../domain/errors.ts';
 import { canonicalLocale } from '../domain/locale.ts';
+import { productFields } from '../domain/product.ts';
 import { FileError } from './file-error.ts';
 
-/** In the order that an export has them. */
-export const plainFields = [
-  'key',
-  'name',
-  'price',
-  'slug',
-  'description',
-  'imageUrl',
-  'category',
-  'inStock',
-] as const;
-
 /** `currency` is checked against the tenant's and not stored. */
-export type Field = (typeof plainFields)[number] | 'currency' | `${'name' | 'description'}:${string}`;
+export type Field = (typeof productFields)[number] | 'currency' | `${'name' | 'description'}:${string}`;
 
 /** The headers that `--column` gave. An empty one leaves the field out. */
 export type ColumnChoices = ReadonlyMap<Field, string>;
@@ -36,7 +25,7 @@ function fold(header: string): string {
 }
 
 const fieldsByHeader = new Map<string, Field>([
-  ...plainFields.map((field) => [fold(field), field] as const),
+  ...productFields.map((field) => [fold(field), field] as const),
   ['currency', 'currency'],
   ['currencycode', 'currency'],
 ]);
@@ -54,7 +43,7 @@ export function parseColumnChoices(flags: readonly string[]): ColumnChoices {
     const [, name = '', header = ''] = /^([^=]*)=(.*)$/s.exec(flag) ?? [];
     const field = keyAliases.includes(fold(name)) ? 'key' : fieldNamed(name);
     if (!field) {
-      const fields = `${plainFields.join(', ')}, currency, name:LOCALE and description:LOCALE`;
+      const fields = `${productFields.join(', ')}, currency, name:LOCALE and description:LOCALE`;
       throw new FileError(`--column ${quoted(flag)} is not FIELD=HEADER. The fields are ${fields}.`);
     }
     if (choices.has(field)) throw new FileError(`--column names ${field} twice.`);

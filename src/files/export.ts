@@ -2,16 +2,15 @@ import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { stringify } from 'csv-stringify/sync';
 import { formatMinor } from '../domain/money.ts';
-import type { Product } from '../domain/product.ts';
+import { type Product, productFields } from '../domain/product.ts';
 import type { CommandClient } from '../postgres/command-client.ts';
 import { type CatalogSnapshot, withCatalogSnapshot } from '../postgres/export.ts';
 import { writeKey, writeText } from './cells.ts';
-import { plainFields } from './columns.ts';
 
-/** Where Excel splits on semicolons or tabs, quotes keep them from starting a cell. */
+/** Some spreadsheets split on semicolons and tabs as well as commas, unless they are quoted. */
 const dialect = { record_delimiter: 'windows', quoted_match: /[;\t\r\n]/ } as const;
 
-function cellOf(product: Product, field: (typeof plainFields)[number], digits: number): string {
+function cellOf(product: Product, field: (typeof productFields)[number], digits: number): string {
   if (field === 'key') return writeKey(product.key);
   if (field === 'price') return product.priceMinor === null ? '' : formatMinor(product.priceMinor, digits);
   if (field === 'inStock') return String(product.inStock ?? '');
@@ -20,7 +19,7 @@ function cellOf(product: Product, field: (typeof plainFields)[number], digits: n
 
 async function* csvText({ tenant, nameLocales, descriptionLocales, batches }: CatalogSnapshot) {
   const headers = [
-    ...plainFields,
+    ...productFields,
     ...nameLocales.map((locale) => `name:${locale}`),
     ...descriptionLocales.map((locale) => `description:${locale}`),
   ];
@@ -28,7 +27,7 @@ async function* csvText({ tenant, nameLocales, descriptionLocales, batches }: Ca
   yield stringify([headers], { ...dialect, bom: true });
   for await (const batch of batches) {
     const rows = batch.map(({ product }) => [
-      ...plainFields.map((field) => cellOf(product, field, tenant.digits)),
+      ...productFields.map((field) => cellOf(product, field, tenant.digits)),
       ...nameLocales.map((locale) => writeText(product.names?.[locale])),
       ...descriptionLocales.map((locale) => writeText(product.descriptions?.[locale])),
     ]);

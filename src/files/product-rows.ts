@@ -104,7 +104,10 @@ export function rowReader(layout: Layout): (row: Row) => StagedRow {
       row.problems.push({ column, value: storable(cells[index] ?? ''), problem });
     };
     const misshape = checkShape(cells);
+    // Wrong quotes or another delimiter can leave the key anywhere inside a cell.
+    const pieces = misshape ? cells.flatMap((cell) => cell.split(/["',;\t|\r\n]/)) : [];
     if (misshape) reject(...misshape);
+    if (pieces.map(readKey).some((key) => isInvalid(key) && key.isDamaged)) row.hides_key = true;
     for (const { field, index, storage, read } of misshape ? [] : readers) {
       const value = read(cells[index] ?? '');
       if (value === null) continue;
@@ -116,7 +119,7 @@ export function rowReader(layout: Layout): (row: Row) => StagedRow {
         row[storage.column] = { ...(row[storage.column] as object), [storage.locale]: value };
       else if (storage) row[storage.column] = value;
     }
-    if (row.key === undefined) row.clues = cells.flatMap(clue);
+    if (row.key === undefined) row.clues = [...new Set([...cells, ...pieces].flatMap(clue))];
     return row;
   };
 }

@@ -6,7 +6,7 @@ import { Refusal } from '../domain/errors.ts';
 import { enforceLength, enforceLimit, limits } from '../domain/limits.ts';
 import { Operation, Ruler } from './operation.ts';
 
-const maxBytes = 8 * 1024 * 1024;
+const maxBytes = 5 * 1024 * 1024;
 /** Errors in a longer text have no line and column, since finding those reads the text again for each. */
 const maxLocatedCharacters = 65_536;
 

@@ -25,7 +25,7 @@ interface Candidate {
 /** Compiling costs several runs in Yoga, so an operation has to show first that it comes back. */
 const missesBeforeCompiling = 3;
 const maxFields = 1000;
-const maxBytes = 10 * 1024 * 1024;
+const maxBytes = 6 * 1024 * 1024;
 
 const fieldsOf = ({ ruler, node }: Operation) => ruler.sizeOf(node.selectionSet).fields;
 

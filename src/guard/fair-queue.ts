@@ -24,7 +24,7 @@ const writesShare = 0.7;
 
 /**
  * Each scan also costs this process the time and garbage to read and render a page, which delays warm reads.
- * So while other tenants are about, one with a line of scans keeps each permit for a rest afterwards.
+ * So while other tenants are about, one with a line of scans rests after each.
  */
 const pacing = { priorities: ['scan', 'optional'], minWaiting: 8, restMs: 25, companyMs: 1000 };
 
@@ -77,28 +77,30 @@ export class FairQueue {
   async run<Result>(tenantId: string, priority: Priority, work: () => Promise<Result>): Promise<Result> {
     const queue = this.#tenants.get(tenantId) ?? new TenantQueue();
     this.#tenants.set(tenantId, queue);
-    const forgetIfIdle = () => {
-      if (queue.running + queue.waiting === 0 && this.#tenants.get(tenantId) === queue) {
-        this.#tenants.delete(tenantId);
-      }
-    };
     try {
       if (this.#canStart(queue, priority)) this.#count(queue, priority, 1);
       else await this.#wait(queue, priority);
       try {
         return await work();
       } finally {
-        const release = () => {
-          this.#count(queue, priority, -1);
-          this.#startNext();
-          forgetIfIdle();
-        };
-        if (this.#mustRest(queue, priority)) setTimeout(release, pacing.restMs);
-        else release();
+        this.#count(queue, priority, -1);
+        if (this.#mustRest(queue, priority)) this.#rest(queue.lines[priority]);
+        this.#startNext();
       }
     } finally {
-      forgetIfIdle();
+      if (queue.running + queue.waiting === 0 && this.#tenants.get(tenantId) === queue) {
+        this.#tenants.delete(tenantId);
+      }
     }
+  }
+
+  /** Takes up a place in the line's share, but no permit. */
+  #rest(line: Line): void {
+    line.running++;
+    setTimeout(() => {
+      line.running--;
+      this.#startNext();
+    }, pacing.restMs);
   }
 
   #mustRest(queue: TenantQueue, priority: Priority): boolean {

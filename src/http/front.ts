@@ -137,6 +137,7 @@ export class Front {
 
   #refuse(arrival: Arrival, error: unknown): void {
     const { message, extensions } = publicError(error, this.#options.log);
+    this.#options.traffic.noteError(extensions.code);
     if (arrival.res.headersSent) {
       arrival.res.destroy();
       return;

@@ -21,8 +21,14 @@ export class Traffic {
     refused: new LaneTraffic(),
   };
   readonly byStatus = new Map<number, number>();
+  /** Errors that are no fault of the caller. One in a single field does not show in the status. */
+  readonly failures = { INTERNAL_SERVER_ERROR: 0, UNAVAILABLE: 0 };
   /** Answers given under stale-if-error. */
   stale = 0;
+
+  noteError(code: unknown): void {
+    if (code === 'INTERNAL_SERVER_ERROR' || code === 'UNAVAILABLE') this.failures[code]++;
+  }
 
   record(lane: Lane, status: number, elapsedMs: number): void {
     const traffic = this.byLane[lane];

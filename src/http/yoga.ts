@@ -8,6 +8,7 @@ import type { Variables } from '../graphql/operation.ts';
 import type { Context } from '../graphql/session.ts';
 import { badRequest, publicError } from './errors.ts';
 import { type PersistedQueries, persistedHash } from './persisted-queries.ts';
+import type { Traffic } from './traffic.ts';
 
 /** What the plugins learn about one request. */
 export interface Findings {
@@ -92,17 +93,24 @@ export interface YogaOptions {
   readonly schema: GraphQLSchema;
   readonly documents: Documents;
   readonly persisted: PersistedQueries;
+  readonly traffic: Traffic;
   readonly log: Log;
 }
 
 export type AskYoga = (req: IncomingMessage, body: Buffer, context: YogaContext) => Promise<Response>;
 
 /** Yoga answers whatever the fast lane does not. The front has already done access, CORS and the body limit. */
-export function yogaLane({ schema, documents, persisted, log }: YogaOptions): AskYoga {
+export function yogaLane({ schema, documents, persisted, traffic, log }: YogaOptions): AskYoga {
   const yoga = createYoga<YogaContext>({
     schema,
     plugins: [usePersistedQueries(persisted), useDocuments(documents), useAdmission(), useExtensions()],
-    maskedErrors: { maskError: (error) => publicError(error, log) },
+    maskedErrors: {
+      maskError(error) {
+        const shown = publicError(error, log);
+        traffic.noteError(shown.extensions.code);
+        return shown;
+      },
+    },
     parserAndValidationCache: false,
     maxRequestBodySize: false,
     cors: false,

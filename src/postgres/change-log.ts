@@ -4,8 +4,8 @@ import { changedListScopes, keyScope, slugScope } from '../domain/scopes.ts';
 import type { Snapshot } from '../domain/stamp.ts';
 import type { Query } from './connections.ts';
 import type { Database } from './database.ts';
-import { attachedSource, type Mapping } from './mapping.ts';
-import { builtInSource, type Source, type Tenant } from './source.ts';
+import { type Mapping, sourceOf } from './mapping.ts';
+import type { Tenant } from './source.ts';
 import { onlyRow, snapshotOf } from './stamped.ts';
 
 /** Longer than cached copies live by default, so that a new instance can judge those in Redis. */
@@ -111,15 +111,16 @@ export class ChangeLog {
   }
 
   #replaceTenants({ tenants, mappings }: Directory): void {
-    const sourceOf = ({ source, digits }: Directory['tenants'][number]): Source => {
-      const mapping = mappings[source];
-      return mapping ? attachedSource(source, mapping, digits) : builtInSource;
-    };
     this.#tenants = new Map(
       tenants.map((record) => {
         const old = this.#tenants.get(record.id);
         const isSame = old && isDeepStrictEqual({ ...old, source: old.source.id }, record);
-        return [record.id, isSame ? old : { ...record, source: sourceOf(record) }];
+        return [
+          record.id,
+          isSame
+            ? old
+            : { ...record, source: sourceOf(record.source, mappings[record.source], record.digits) },
+        ];
       }),
     );
   }

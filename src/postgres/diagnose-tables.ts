@@ -1,6 +1,6 @@
 import type { CommandClient } from './command-client.ts';
 import { sqlState } from './connections.ts';
-import { attachedSource, type Mapping } from './mapping.ts';
+import { type Mapping, sourceOf } from './mapping.ts';
 import { builtInSource, productJson } from './source.ts';
 
 /** A table whose changes should be logged: the tenants, the built-in products, or an attached one. */
@@ -53,7 +53,7 @@ export async function readFailure(
   { id, mapping }: TableFacts,
 ): Promise<string | undefined> {
   if (!mapping && id !== builtInSource.id) return undefined;
-  const source = mapping ? attachedSource(id, mapping, 0) : builtInSource;
+  const source = sourceOf(id, mapping, 0);
   try {
     await client.query(`select ${productJson(source)}, ${source.createdAt?.value ?? 'null'}
       from ${source.table} t where ${source.belongsTo('null::text')} and (${source.visible}) limit 0`);

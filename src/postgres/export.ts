@@ -1,8 +1,8 @@
 import type { Product } from '../domain/product.ts';
 import { type CommandClient, inTransaction } from './command-client.ts';
 import { readCursor } from './cursor.ts';
-import { attachedSource, type Mapping } from './mapping.ts';
-import { builtInSource, productJson, type Source, tenantRows } from './source.ts';
+import { type Mapping, sourceOf } from './mapping.ts';
+import { productJson, type Source, tenantRows } from './source.ts';
 import { requireTenant, type TenantRecord } from './tenants.ts';
 
 export interface CatalogSnapshot {
@@ -13,12 +13,12 @@ export interface CatalogSnapshot {
   readonly batches: AsyncIterable<{ product: Product }[]>;
 }
 
-async function sourceOf(client: CommandClient, { sourceId, digits }: TenantRecord): Promise<Source> {
+async function readSource(client: CommandClient, { sourceId, digits }: TenantRecord): Promise<Source> {
   const { rows } = await client.query<{ mapping: Mapping | null }>(
     'select mapping from shelfgate.sources where id = $1',
     [sourceId],
   );
-  return rows[0]?.mapping ? attachedSource(sourceId, rows[0].mapping, digits) : builtInSource;
+  return sourceOf(sourceId, rows[0]?.mapping, digits);
 }
 
 /** Lends `work` a tenant's products as they were at one moment, however long it takes. */
@@ -30,7 +30,7 @@ export function withCatalogSnapshot(
   return inTransaction(client, async () => {
     await client.query('set transaction isolation level repeatable read, read only');
     const tenant = await requireTenant(client, tenantId);
-    const source = await sourceOf(client, tenant);
+    const source = await readSource(client, tenant);
     const products = `from ${source.table} t where ${tenantRows(source)} and ${source.key} is not null`;
     const localesOf = async (texts: string) => {
       const { rows } = await client.query<{ locale: string }>(

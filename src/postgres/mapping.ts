@@ -1,7 +1,8 @@
 import pg from 'pg';
 import type { KeyType } from '../domain/keys.ts';
 import { limits } from '../domain/limits.ts';
-import type { Source } from './source.ts';
+import { productFields } from '../domain/product.ts';
+import { builtInSource, type Source } from './source.ts';
 
 export interface Column {
   readonly name: string;
@@ -19,17 +20,7 @@ export interface Condition {
   readonly isBuiltIn: boolean;
 }
 
-export const plainFields = [
-  'key',
-  'name',
-  'price',
-  'slug',
-  'description',
-  'imageUrl',
-  'category',
-  'inStock',
-  'createdAt',
-] as const;
+export const plainFields = [...productFields, 'createdAt'] as const;
 export type PlainField = (typeof plainFields)[number];
 
 /** How an attached table is served. It is kept as JSON in `shelfgate.sources`. */
@@ -116,6 +107,11 @@ function prices(mapping: Mapping, digits: number): Pick<Source, 'priceMinor' | '
         }
       : undefined,
   };
+}
+
+/** From a row of `shelfgate.sources`, in which the built-in table has no mapping. */
+export function sourceOf(id: number, mapping: Mapping | null | undefined, digits: number): Source {
+  return mapping ? attachedSource(id, mapping, digits) : builtInSource;
 }
 
 /** `digits` are those of the tenant's currency: the tenants of one table may differ in that. */

@@ -34,16 +34,26 @@ export async function missingNameIndexes(client: CommandClient): Promise<Map<str
   return wanted;
 }
 
-/** Builds the missing indexes without blocking writers, outside any transaction. Returns their locales. */
+/**
+ * Builds the missing indexes without blocking writers, outside any transaction, and returns their locales.
+ * It leaves that to another command that is already at it: waiting for its lock would deadlock with its build.
+ */
 export async function buildNameIndexes(client: CommandClient): Promise<string[]> {
-  const missing = await missingNameIndexes(client);
-  for (const [name, chain] of missing) {
-    // An interrupted build leaves an invalid index under the name.
-    await client.query(`drop index concurrently if exists shelfgate.${name}`);
-    const order = nameOrder(builtInSource, chain).replaceAll(/\bt\.(?=name)/g, '');
-    await client.query(
-      `create index concurrently if not exists ${name} on shelfgate.products (tenant_id, ${order}, key, category)`,
-    );
+  const lock = "hashtext('shelfgate.name-indexes')";
+  if ((await missingNameIndexes(client)).size === 0) return [];
+  if (!(await client.query(`select where pg_try_advisory_lock(${lock})`)).rowCount) return [];
+  try {
+    const missing = await missingNameIndexes(client);
+    for (const [name, chain] of missing) {
+      // An interrupted build leaves an invalid index under the name.
+      await client.query(`drop index concurrently if exists shelfgate.${name}`);
+      const order = nameOrder(builtInSource, chain).replaceAll(/\bt\.(?=name)/g, '');
+      await client.query(
+        `create index concurrently if not exists ${name} on shelfgate.products (tenant_id, ${order}, key, category)`,
+      );
+    }
+    return [...missing.values()].map((chain) => chain[0] ?? '');
+  } finally {
+    await client.query(`select pg_advisory_unlock(${lock})`);
   }
-  return [...missing.values()].map((chain) => chain[0] ?? '');
 }

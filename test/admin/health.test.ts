@@ -35,7 +35,12 @@ describe('the verdict', () => {
     ['degraded', 'Only 1 of 2 workers answer', { workers: 2 }],
     ['degraded', 'Calls to Redis failed: 3 in the last minute', { counted: { redis: { errors: 3 } } }],
     ['degraded', 'Work was shed: 1,200 in the last minute', { counted: { shed: 1200 } }],
-    ['degraded', 'Internal errors: 2 in the last minute', { counted: { statuses: { 500: 2 } } }],
+    [
+      'degraded',
+      'Internal errors: 2 in the last minute',
+      { counted: { failures: { INTERNAL_SERVER_ERROR: 2 } } },
+    ],
+    ['degraded', 'Answered UNAVAILABLE: 2 in the last minute', { counted: { failures: { UNAVAILABLE: 2 } } }],
     ['degraded', 'Memory is full, and most reads go to Postgres', { counted: misses, state: full }],
   ])('is %s: %s', (level, cause, given) => {
     expect(troublesOf(situation(given))).toMatchObject([{ level, cause }]);

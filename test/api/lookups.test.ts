@@ -131,7 +131,7 @@ describe.skipIf(!hasServers)('lookups', () => {
   });
 
   test('an unforeseen failure is masked and logged', async () => {
-    const { query, sql, logged } = await createShop({ products: [tea] });
+    const { query, sql, logged, parts } = await createShop({ products: [tea] });
     await sql(`create or replace function shelfgate.search_query(typed text, prefix boolean) returns tsquery
       language plpgsql as $$ begin raise 'search_query is broken'; end $$`);
     const { errors, text } = await query('{ products(search: "tea") { nodes { key } } }');
@@ -139,6 +139,7 @@ describe.skipIf(!hasServers)('lookups', () => {
       { message: 'Unexpected error.', extensions: { code: 'INTERNAL_SERVER_ERROR' } },
     ]);
     expect(text).not.toContain('search_query');
+    expect(parts.traffic.failures).toEqual({ INTERNAL_SERVER_ERROR: 1, UNAVAILABLE: 0 });
     expect(logged.find(({ level }) => level === 'error').err.message).toContain('search_query');
   });
 });

@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { temporaryFolders } from '../support/folders.ts';
 import { client, secret, startGateway, tokenFor } from '../support/gateway.ts';
 import { onNode, runCommand } from '../support/processes.ts';
-import { createDatabase, freePort, hasServers } from '../support/servers.ts';
+import { connect, createDatabase, freePort, hasServers, until } from '../support/servers.ts';
 
 const newFolder = temporaryFolders();
 const failure = (sentence) => ({ code: 1, stdout: '', stderr: expect.stringMatching(sentence) });
@@ -96,6 +96,21 @@ describe.skipIf(!hasServers)('on Postgres', () => {
     await sql(`insert into shelfgate.products (tenant_id, key, names) values ('acme', 'a', '{"fr": "Thé"}')`);
     expect((await run('migrate')).stdout).toBe('Indexed names in fr.\nThe shelfgate schema is up to date.\n');
     expect((await run('migrate')).stdout).toBe('The shelfgate schema is up to date.\n');
+  });
+
+  test('migrate leaves alone an index that another run is still building', async () => {
+    const { run, sql, url } = await setUp();
+    await sql(`insert into shelfgate.products (tenant_id, key, names) values ('acme', 'a', '{"fr": "Thé"}')`);
+    const writer = await connect(url);
+    await writer.sql('begin; lock shelfgate.products in row exclusive mode');
+    const first = run('migrate');
+    await until(
+      'the build to wait',
+      async () => (await sql('select from pg_index where not indisvalid')).length > 0,
+    );
+    expect((await run('migrate')).code).toBe(0);
+    await writer.end();
+    expect((await first).stdout).toContain('Indexed names in fr.');
   });
 
   test('a tenant is added once, with its ISO digits, and keeps its currency', async () => {

@@ -31,6 +31,8 @@ const awkward = [
   'a\r\nb',
   'a\n',
   'a;=1',
+  'a; -SUM(1)',
+  'a\n=1',
 ];
 const pieces = [
   ...awkward,
@@ -94,6 +96,8 @@ describe.skipIf(!hasServers)('export', () => {
           .flat()
           .filter((cell) => /^\s*[=+@-]/.test(cell)),
       ).toEqual([]);
+      // As Excel reads it where the list separator is a semicolon.
+      expect(csv.split(/[;\n]/).filter((cell) => /^ *(=|-SUM)/.test(cell))).toEqual([]);
       expect(await catalog.load(csv, { prune: true })).toMatchObject({ created: 0, changed: 0, removed: 0 });
       await copy.load(csv);
       expect(await copy.rows(columns)).toEqual(await catalog.rows(columns));

@@ -117,6 +117,8 @@ describe.skipIf(!hasServers)('import', () => {
   test.each([
     ['a bad price', 'Mug,b,oops'],
     ['a lost key', 'Mug,,2'],
+    ['quotes around all of it', '"Cup,b,2"'],
+    ['another delimiter', 'Cup;b;2'],
     ['shifted cells', 'Mug, large,b,2'],
   ])('--prune keeps the product of a row with %s', async (_, row) => {
     const catalog = await stocked();
@@ -131,7 +133,7 @@ describe.skipIf(!hasServers)('import', () => {
     ]);
   });
 
-  test.each(['4.00638E+12', 'Caf\ufffd', 'b\0'])(
+  test.each(['4.00638E+12', '4.00638E+12,extra', 'Caf\ufffd', 'b\0'])(
     '--prune refuses a file with the damaged key %j',
     async (key) => {
       const catalog = await stocked();

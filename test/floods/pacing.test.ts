@@ -14,7 +14,7 @@ async function doneAfter(ms, priority, callers) {
 }
 
 test('a line of scans is paced only while another tenant is being served', async () => {
-  expect(await doneAfter(60, 'scan', ['other', 'acme'])).toEqual({ done: 6, running: 2 });
+  expect(await doneAfter(60, 'scan', ['other', 'acme'])).toEqual({ done: 6, running: 0 });
   expect(await doneAfter(1000, 'scan', ['other', 'acme'])).toEqual({ done: 40, running: 0 });
   expect(await doneAfter(0, 'scan', ['acme', 'acme'])).toEqual({ done: 40, running: 0 });
   expect(await doneAfter(0, 'lookup', ['other', 'acme'])).toEqual({ done: 40, running: 0 });
