@@ -17,7 +17,7 @@ import { Lease } from '../freshness/lease.ts';
 import { Documents } from '../graphql/documents.ts';
 import { Plans } from '../graphql/plans.ts';
 import { Renditions } from '../graphql/renditions.ts';
-import { executableSchema } from '../graphql/schema.ts';
+import { publicSchema } from '../graphql/schema.ts';
 import { RateLimits } from '../guard/rate-limits.ts';
 import { CompiledLane } from '../http/compiled-lane.ts';
 import { Front } from '../http/front.ts';
@@ -99,7 +99,7 @@ export function assemble(
     isWatched,
     stored,
     compiled: new CompiledLane(documents, new Plans(new Renditions(budget('renditions'))), persisted),
-    askYoga: yogaLane({ schema: executableSchema(), documents, persisted, traffic, log }),
+    askYoga: yogaLane({ schema: publicSchema, documents, persisted, traffic, log }),
     charge: (tenantId, req, points) =>
       rateLimits.charge(tenantId, proxyAddr(req, isTrustedProxy) ?? '', points),
     auditRate: settings.auditRate,

@@ -40,7 +40,7 @@ export class Audit {
   ): void {
     if (kind.isApproximate || this.#waiting.size >= maxWaiting) return;
     const batch = samples
-      .map((sample) => ({ ...sample, key: cacheKey(tenant, kind, sample.args) }))
+      .map((sample) => ({ ...sample, key: cacheKey(tenant, kind, kind.id(sample.args)) }))
       .filter(({ key }) => !this.#waiting.has(key) && this.#waiting.add(key));
     if (batch.length === 0) return;
     this.#last = this.#last

@@ -60,7 +60,7 @@ export class Cache<Tenant extends Owner, Args, Value> {
       return this.#answer(tenant, args, reading, recent, 'memory');
     }
 
-    const key = cacheKey(tenant, this.kind, args);
+    const key = cacheKey(tenant, this.kind, id);
     const copy = memory.get(key) as Copy<Value> | undefined;
     if (!copy) return undefined;
     shortcuts.set(id, copy);
@@ -157,7 +157,7 @@ export class Cache<Tenant extends Owner, Args, Value> {
   }
 
   #lookup(tenant: Tenant, args: Args): Lookup<Args> {
-    return { key: cacheKey(tenant, this.kind, args), args, scopes: this.kind.scopes(args) };
+    return { key: cacheKey(tenant, this.kind, this.kind.id(args)), args, scopes: this.kind.scopes(args) };
   }
 
   #routesOf(tenant: Tenant): Routes<Args, Value> {

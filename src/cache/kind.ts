@@ -35,10 +35,7 @@ export interface Kind<Tenant extends Owner, Args, Value> {
   filter?(tenant: Tenant, lookups: number): MayExist<Args> | Promise<MayExist<Args>>;
 }
 
-export function cacheKey<Args>(
-  tenant: Owner,
-  kind: Pick<Kind<Owner, Args, unknown>, 'name' | 'version' | 'id'>,
-  args: Args,
-): string {
-  return `tenant:${tenant.id}:${kind.name}:v${kind.version}:${kind.id(args)}`;
+/** `id` is what the kind's `id` gave, which for a list is a hash that is worth making only once. */
+export function cacheKey(tenant: Owner, kind: { name: string; version: number }, id: string): string {
+  return `tenant:${tenant.id}:${kind.name}:v${kind.version}:${id}`;
 }

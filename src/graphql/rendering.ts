@@ -21,7 +21,7 @@ import { type Bytes, toJsonBytes } from './bytes.ts';
 import { after, all, type Eventually } from './eventually.ts';
 import type { Operation } from './operation.ts';
 import type { Rendition, Renditions } from './renditions.ts';
-import { executableSchema } from './schema.ts';
+import { extendedSchema, publicSchema } from './schema.ts';
 import type { Context, Session } from './session.ts';
 
 // Carts and pages seldom repeat whole, but their products do. So where a query selects products, its plan
@@ -54,7 +54,7 @@ function schemaWithTwins(): GraphQLSchema {
   const resolvers: Record<string, Record<string, GraphQLFieldResolver<never, Context>>> = {
     Query: { given: (product: Product) => product },
   };
-  for (const type of Object.values(executableSchema().getTypeMap()).filter(isObjectType)) {
+  for (const type of Object.values(publicSchema.getTypeMap()).filter(isObjectType)) {
     for (const { name, args, type: result, resolve } of Object.values(type.getFields())) {
       if (!givesProducts(result)) continue;
       const parameters = args.length > 0 ? `(${args.map((arg) => `${arg.name}: ${arg.type}`)})` : '';
@@ -71,7 +71,7 @@ function schemaWithTwins(): GraphQLSchema {
       };
     }
   }
-  return executableSchema(definitions.join('\n'), resolvers);
+  return extendedSchema(definitions.join('\n'), resolvers);
 }
 
 const laneSchema = schemaWithTwins();

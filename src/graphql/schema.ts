@@ -17,6 +17,8 @@ const resolvers = [
 ];
 
 /** The public schema, with whatever is added here. */
-export function executableSchema(moreTypeDefs = '', moreResolvers = {}): GraphQLSchema {
+export function extendedSchema(moreTypeDefs: string, moreResolvers = {}): GraphQLSchema {
   return createSchema({ typeDefs: typeDefs + moreTypeDefs, resolvers: [...resolvers, moreResolvers] });
 }
+
+export const publicSchema = extendedSchema('');
