@@ -51,7 +51,8 @@ export class Audit {
           true,
         );
         for (const [index, { key, copy }] of batch.entries()) {
-          if (stamp.epoch === copy.stamp.epoch) await this.#compare(tenant.id, key, copy, value[index]);
+          const truth = value[index]?.value ?? null;
+          if (stamp.epoch === copy.stamp.epoch) await this.#compare(tenant.id, kind, key, copy, truth);
         }
       })
       // A sample that Postgres was too busy for says nothing either way.
@@ -61,15 +62,26 @@ export class Audit {
       });
   }
 
-  async #compare(tenantId: string, key: string, copy: Copy<unknown>, truth: unknown): Promise<void> {
+  async #compare<Value>(
+    tenantId: string,
+    kind: Pick<Kind<Owner, unknown, Value>, 'asOf'>,
+    key: string,
+    copy: Copy<Value>,
+    truth: Value | null,
+  ): Promise<void> {
     const { tiers, catchUp, onMismatch, log } = this.#options;
-    if (isDeepStrictEqual(copy.value, truth)) {
+    const present = (value: Value | null) =>
+      value !== null && kind.asOf ? kind.asOf(value, tiers.judge.now) : value;
+    const agrees = () => isDeepStrictEqual(present(copy.value), present(truth));
+    if (!agrees()) {
+      // The difference may be a commit, or a moment in time, that no poll has brought yet.
+      await catchUp();
+      if (!copy.isCurrent(tiers.judge, tenantId)) return;
+    }
+    if (agrees()) {
       this.checked++;
       return;
     }
-    // The difference may be a commit that no poll has brought yet.
-    await catchUp();
-    if (!copy.isCurrent(tiers.judge, tenantId)) return;
     // Redis first, or a read in between would bring the wrong copy back into memory.
     await tiers.shared?.remove([key]);
     tiers.memory.delete(key);

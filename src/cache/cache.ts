@@ -140,6 +140,7 @@ export class Cache<Tenant extends Owner, Args, Value> {
   ): Value | null {
     this.answered[tier]++;
     reading.dependOn(copy?.scopes ?? this.kind.scopes(args), copy?.refreshAt ?? Infinity);
+    if (copy) reading.endAt(copy.endsAt);
     reading.trace?.lookups.push({ kind: this.kind.name, id: this.kind.id(args), tier });
     if (reading.isAudited && copy && (tier === 'memory' || tier === 'redis')) {
       this.#routesOf(tenant).audit({ args, copy });

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Clock } from '../domain/clock.ts';
 import type { Job } from './batcher.ts';
 import { Copy, type Judge, parseEntry } from './copy.ts';
-import type { Kind, Owner } from './kind.ts';
+import type { Kind, Owner, Selected } from './kind.ts';
 import type { MemoryTier } from './memory-tier.ts';
 import type { BatchCost } from './reading.ts';
 import type { SharedTier } from './shared-tier.ts';
@@ -20,6 +20,8 @@ export interface Lookup<Args> {
   readonly scopes: readonly string[];
   /** For a refresh: the expiry of the copy in hand, which a shared one has to beat. */
   readonly outlive?: number;
+  /** The expiry of the shared entry that was last found wanting, which tells it from any other. */
+  replaces?: number;
 }
 
 export interface Filled<Value> {
@@ -87,11 +89,11 @@ export class Fill<Tenant extends Owner, Args, Value> {
       const { stamp, value: values } = await this.#kind.select(this.#tenant, args, this.#isBackground);
       const now = this.#tiers.clock.wall();
       const filled = jobs.map((job, index) => {
-        const value = values[index] ?? null;
-        const lifetimeMs = this.#kind.lifetimeMs(value);
+        const selected = values[index] ?? { value: null };
+        const lifetimeMs = this.#kind.lifetimeMs(selected.value);
         // Jitter keeps what was filled together from expiring together.
         const ttlMs = Math.ceil(lifetimeMs * (1 - Math.random() / 10));
-        const copy = new Copy(value, job.item.scopes, stamp, now + ttlMs, lifetimeMs);
+        const copy = new Copy(selected, job.item.scopes, stamp, now + ttlMs, lifetimeMs);
         return { job, copy, ttlMs, lock: locks[index] ?? '' };
       });
 
@@ -117,10 +119,17 @@ export class Fill<Tenant extends Owner, Args, Value> {
     const now = this.#tiers.clock.wall();
     return jobs.filter(({ item, resolve }, index) => {
       const entry = parseEntry(entries[index]);
+      item.replaces = entry?.expiresAt ?? 0;
       if (!entry || entry.expiresAt <= Math.max(now, item.outlive ?? 0)) return true;
       const { value, stamp, expiresAt } = entry;
       if (value !== null && !this.#kind.isValue(value, item.args)) return true;
-      const copy = new Copy<Value>(value, item.scopes, stamp, expiresAt, this.#kind.lifetimeMs(value));
+      const copy = new Copy(
+        entry as Selected<Value>,
+        item.scopes,
+        stamp,
+        expiresAt,
+        this.#kind.lifetimeMs(value),
+      );
       if (!this.#isCurrent(copy)) return true;
       this.#tiers.memory.offer(item.key, copy);
       resolve({ copy, tier: 'redis', cost: this.#cost });
@@ -132,8 +141,11 @@ export class Fill<Tenant extends Owner, Args, Value> {
     return copy.isCurrent(this.#tiers.judge, this.#tenant.id);
   }
 
-  /** Named after the last known change, so that nobody waits for a fill that began before it. */
-  #lockName({ key, scopes }: Lookup<Args>): string {
-    return `lock:${this.#tiers.judge.versionOf(this.#tenant.id, scopes)}:${key}`;
+  /**
+   * Named after the last known change, so that nobody waits for a fill that began before it, and after the
+   * entry to replace, so that nobody waits on the lock of one that has ended or whose joins have changed.
+   */
+  #lockName({ key, scopes, replaces }: Lookup<Args>): string {
+    return `lock:${this.#tiers.judge.versionOf(this.#tenant.id, scopes)}.${replaces}:${key}`;
   }
 }

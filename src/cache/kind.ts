@@ -8,6 +8,15 @@ export interface Owner {
 /** False only for what certainly does not exist. */
 export type MayExist<Args> = (args: Args) => boolean;
 
+/** What a `select` found for one lookup. */
+export interface Selected<Value> {
+  readonly value: Value | null;
+  /** Scopes beyond the kind's own: the join values that were followed, also those that found nothing. */
+  readonly scopes?: readonly string[] | undefined;
+  /** From then on the value is wrong though nothing has changed. Milliseconds since 1970 by Postgres's clock. */
+  readonly endsAt?: number | undefined;
+}
+
 /** All that the cache needs to know about one kind of data. A null value means "known to be absent". */
 export interface Kind<Tenant extends Owner, Args, Value> {
   readonly name: string;
@@ -30,7 +39,9 @@ export interface Kind<Tenant extends Owner, Args, Value> {
   /** Checks what the shared tier gave back. */
   isValue(value: unknown, args: Args): value is Value;
   /** One statement for all of `args`, giving values in their order. */
-  select(tenant: Tenant, args: readonly Args[], isBackground: boolean): Promise<Stamped<(Value | null)[]>>;
+  select(tenant: Tenant, args: readonly Args[], isBackground: boolean): Promise<Stamped<Selected<Value>[]>>;
+  /** The value less what has lapsed by `now`, so that two that were selected at different times compare. */
+  asOf?(value: Value, now: number): Value;
   /** A promise while the filter is worth waiting for. */
   filter?(tenant: Tenant, lookups: number): MayExist<Args> | Promise<MayExist<Args>>;
 }

@@ -26,6 +26,8 @@ export class Reading {
   readonly #scopeLists: (readonly string[])[] = [];
   /** The earliest time at which something that was read wants refreshing. */
   refreshAt = Infinity;
+  /** The earliest time, by the judge's clock, at which something that was read or derived is wrong. */
+  endsAt = Infinity;
 
   constructor(now: number, charge: (points: number) => void) {
     this.now = now;
@@ -42,5 +44,10 @@ export class Reading {
   dependOn(scopes: readonly string[], refreshAt: number): void {
     this.#scopeLists.push(scopes);
     if (refreshAt < this.refreshAt) this.refreshAt = refreshAt;
+  }
+
+  /** For whoever derives something that holds only until `time`, such as a price from a schedule. */
+  endAt(time: number): void {
+    if (time < this.endsAt) this.endsAt = time;
   }
 }

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
-import type { Kind } from '../cache/kind.ts';
+import type { Kind, Selected } from '../cache/kind.ts';
 import type { Facets, Page, PageRequest, Position, Selection, Sort } from '../domain/listing.ts';
 import type { Product } from '../domain/product.ts';
 import { keyScope, type ListAspect, listScopes, slugScope } from '../domain/scopes.ts';
@@ -85,31 +85,31 @@ export function defineKinds(database: Database, filters: KeyFilters, lifetimes: 
 
   /** Builds a kind's `select` from its SQL, and from a function that spreads the result over the batch. */
   const select =
-    <Args, Selected, Value>(
+    <Args, Result, Value>(
       priority: Priority,
       sql: (source: Source, batch: readonly Args[], bind: Bind) => string,
-      spread: (selected: Selected, batch: readonly Args[]) => (Value | null)[],
+      spread: (selected: Result, batch: readonly Args[]) => (Value | null)[],
     ) =>
     async (
       tenant: Tenant,
       batch: readonly Args[],
       isBackground: boolean,
-    ): Promise<Stamped<(Value | null)[]>> => {
-      const { stamp, value } = await selectStamped<Selected>(database, tenant, {
+    ): Promise<Stamped<Selected<Value>[]>> => {
+      const { stamp, value } = await selectStamped<Result>(database, tenant, {
         priority: isBackground ? 'background' : priority,
         sql: (bind) => sql(tenant.source, batch, bind),
         prepare: priority === 'lookup',
       });
-      return { stamp, value: spread(value, batch) };
+      return { stamp, value: spread(value, batch).map((value) => ({ value })) };
     };
 
   /** The same for a kind with a batch size of one. */
-  const selectOne = <Args, Selected, Value>(
+  const selectOne = <Args, Result, Value>(
     priority: Priority,
     sql: (source: Source, args: Args, bind: Bind) => string,
-    finish: (selected: Selected, args: Args) => Value,
+    finish: (selected: Result, args: Args) => Value,
   ) =>
-    select<Args, Selected, Value>(
+    select<Args, Result, Value>(
       priority,
       (source, batch, bind) => batch.map((args) => sql(source, args, bind)).join(),
       (selected, batch) => batch.map((args) => finish(selected, args)),

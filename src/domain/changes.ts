@@ -16,6 +16,8 @@ export interface Poll {
   /** The epochs of the tables whose changes are being logged. */
   readonly epochs: readonly string[];
   readonly snapshot: Snapshot;
+  /** Postgres's clock, in milliseconds since 1970. */
+  readonly now: number;
   /** What `snapshot` sees and the previous poll's did not, except for what `pruned` or `omitted` sees. */
   readonly changes: readonly Change[];
   readonly pruned: Snapshot | undefined;

@@ -67,6 +67,8 @@ export class KnownChanges {
   revision = 1;
   /** The last poll's snapshot. */
   snapshot = Snapshot.empty;
+  /** Postgres's clock at the last poll, which is this instance's present for whatever begins or ends. */
+  now = 0;
   resets = 0;
 
   readonly #capacity: number;
@@ -99,6 +101,7 @@ export class KnownChanges {
     const isAnotherRun = this.#run !== undefined && this.#run !== poll.run;
     const hasOtherEpochs = this.#epochs.join() !== poll.epochs.join();
     this.snapshot = poll.snapshot;
+    this.now = poll.now;
     this.#run = poll.run;
     this.#epochs = poll.epochs;
 

@@ -34,6 +34,8 @@ export interface StoredAnswer extends Pick<Question, 'tenantId' | 'isGet' | 'tex
   readonly answer: Answer;
   readonly scopes: readonly string[];
   readonly refreshAt: number;
+  /** By the judge's clock. */
+  readonly endsAt: number;
   /** The judge's revision at which it is known to have been current. */
   revision: number;
 }
@@ -66,7 +68,7 @@ export class StoredAnswers {
   find(question: Question, now: number): StoredAnswer | undefined {
     const { tenantId } = question;
     const stored = this.memory.get(question.checksum);
-    if (!stored || now >= stored.refreshAt) return undefined;
+    if (!stored || now >= stored.refreshAt || stored.endsAt <= this.#judge.now) return undefined;
     // Anyone can make two checksums agree.
     if (stored.tenantId !== tenantId || stored.isGet !== question.isGet || stored.text !== question.text) {
       return undefined;
@@ -83,7 +85,7 @@ export class StoredAnswers {
   offer(question: Question, answer: Answer, reading: Reading, revision: number): void {
     if (!this.#sightings.isRepeat(question.checksum)) return;
     const { checksum, tenantId, isGet, text } = question;
-    const { scopes, refreshAt } = reading;
-    this.memory.set(checksum, { tenantId, isGet, text, answer, scopes, refreshAt, revision });
+    const { scopes, refreshAt, endsAt } = reading;
+    this.memory.set(checksum, { tenantId, isGet, text, answer, scopes, refreshAt, endsAt, revision });
   }
 }

@@ -88,6 +88,7 @@ export class ChangeLog {
       run: row.run,
       epochs: Object.values(row.epochs).filter((epoch) => epoch !== null),
       snapshot,
+      now: Date.now(),
       changes: row.changes?.map(toChange) ?? [],
       pruned: row.pruned === null ? undefined : snapshotOf(row.pruned),
       omitted: row.omitted === null ? undefined : snapshot.upTo(row.omitted),

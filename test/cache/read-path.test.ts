@@ -116,6 +116,8 @@ describe.skipIf(!hasServers)('the read path', () => {
         inStock: null,
         priceMinor: '5',
       },
+      [],
+      null,
     ]);
   });
 

@@ -63,7 +63,7 @@ export class FakePostgres {
   }
 
   select(tenantId, ids) {
-    const value = ids.map((id) => view(this.#rows, tenantId, id));
+    const value = ids.map((id) => ({ value: view(this.#rows, tenantId, id) }));
     return { stamp: { epoch: this.#epoch, snapshot: this.#snapshot }, value };
   }
 
@@ -77,6 +77,7 @@ export class FakePostgres {
       run: String(this.#run),
       epochs: this.isLogging ? [this.#epoch] : [],
       snapshot,
+      now: this.#timeline.now,
       changes: unseen.slice(0, this.#pollLimit),
       pruned: this.#pruned,
       omitted: firstOmitted && snapshot.upTo(firstOmitted.xid),
