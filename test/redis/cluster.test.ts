@@ -80,6 +80,15 @@ describe.skipIf(!hasServers)('[redis-untrusted] Redis Cluster', () => {
     await until('every key to hit', async () => !(await redis.entries.read(keys)).includes(undefined));
   });
 
+  test('a slot is followed to a node that has only just restarted', async () => {
+    const redis = await filled();
+    const from = await ownerOf('{one-slot}');
+    const to = cluster.nodes.find((node) => node !== from);
+    await to.restart();
+    await cluster.moveSlot(await cluster.slotOf('{one-slot}'), to);
+    await until('a hit', async () => (await redis.entries.read(['{one-slot}0']))[0] === '{one-slot}0');
+  });
+
   test('an instance can start while the node in its URL is dead', async () => {
     await filled();
     const alive = await cluster.nodes[1].command('KEYS', 'key-*');

@@ -23,6 +23,16 @@ async function startNode(index: number, password: string) {
   return Object.assign(node, { busPort, id: await node.command('CLUSTER', 'MYID') });
 }
 
+/** A node that has just started accepts connections, but answers CLUSTERDOWN for its first two seconds. */
+async function untilWhole(nodes) {
+  for (const node of nodes) {
+    await until('the cluster to be whole', async () => {
+      const info = await node.command('CLUSTER', 'INFO');
+      return info.includes('cluster_state:ok') && info.includes(`cluster_slots_ok:${slotCount}`);
+    });
+  }
+}
+
 /** Three shards without replicas, each with a third of the slots. Two keep serving when one is lost. */
 export async function startCluster({ password = '' } = {}) {
   const nodes = await Promise.all(
@@ -33,12 +43,7 @@ export async function startCluster({ password = '' } = {}) {
       await node.command('CLUSTER', 'MEET', '127.0.0.1', other.port, other.busPort);
     }
   }
-  for (const node of nodes) {
-    await until('the cluster to form', async () => {
-      const info = await node.command('CLUSTER', 'INFO');
-      return info.includes('cluster_state:ok') && info.includes(`cluster_slots_ok:${slotCount}`);
-    });
-  }
+  await untilWhole(nodes);
   const [first, ...others] = nodes;
 
   async function ownerOf(slot: number) {
@@ -58,6 +63,7 @@ export async function startCluster({ password = '' } = {}) {
     slotOf: (key: string) => first.command('CLUSTER', 'KEYSLOT', key),
     /** Moves a slot with its keys to a node, given as itself or by its index, the way redis-cli does. */
     async moveSlot(slot: number, to) {
+      await untilWhole(nodes);
       const target = typeof to === 'number' ? nodes[to] : to;
       const source = await ownerOf(slot);
       if (source === target) return;
