@@ -3,10 +3,10 @@ import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { finished } from 'node:stream';
+import { embeddedAddress, ensurePrivateDirectory } from '../postgres/embedded/address.ts';
+import { startEmbeddedServer } from '../postgres/embedded/server.ts';
 import { seedTenant } from '../postgres/embedded-seed.ts';
-import { startEmbeddedServer } from '../postgres/embedded-server.ts';
 import { demoProducts } from './demo-catalog.ts';
-import { embeddedAddress, ensurePrivateDirectory } from './embedded-address.ts';
 import { demoTenant } from './embedded-directory.ts';
 
 const [, , directory = ''] = process.argv;

@@ -46,6 +46,9 @@ async function* messagesOf(socket: Socket): AsyncGenerator<Buffer> {
  * Shares PGlite's one session between connections, as a pooler in transaction mode does. A connection has
  * the session to itself from its first message until it is idle again, and the others wait in order.
  * Settings, temporary tables and prepared statements are dropped when the session changes hands.
+ *
+ * pglite-socket 0.3 takes turns by message instead: one connection's Bind can meet another's statement,
+ * the half-sent query of a dead connection gets committed, and settings pass from one to the next.
  */
 export class SharedSession {
   readonly #database: PGlite;

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { fstatSync, lstatSync, mkdirSync } from 'node:fs';
-import type { Target } from '../postgres/connections.ts';
+import type { Target } from '../connections.ts';
 
 export interface EmbeddedAddress {
   readonly socketDirectory: string;
