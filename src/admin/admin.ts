@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Log } from '../domain/log.ts';
-import { isLoopback } from '../http/loopback.ts';
+import { isAddressedToLoopback, isLoopback } from '../http/loopback.ts';
 import type { Fleet } from './fleet.ts';
 import { History, stepMs } from './history.ts';
 import { metricsType, renderMetrics } from './metrics.ts';
@@ -62,10 +62,10 @@ export class Admin {
     res.writeHead(status, { ...headers, 'content-type': contentType }).end(body);
   }
 
-  async #reply({ method, url = '', headers: { host = '' } }: IncomingMessage): Promise<Reply> {
+  async #reply(req: IncomingMessage): Promise<Reply> {
+    const { method, url = '' } = req;
     const { fleet, adminHost } = this.#options;
-    // Any other name may be a web page's own, rebound to this machine.
-    if (isLoopback(adminHost) && !isLoopback(host.replace(/:\d+$/, ''))) {
+    if (isLoopback(adminHost) && !isAddressedToLoopback(req)) {
       return [403, plain, 'Address this port as localhost or 127.0.0.1, or set ADMIN_HOST.\n'];
     }
     if (method !== 'GET' && method !== 'HEAD') return [405, plain, 'This port takes only GET and HEAD.\n'];

@@ -1,21 +1,21 @@
 import { withDeadline } from '../guard/deadline.ts';
 import { type Counts, plus } from './counts.ts';
-import type { Sample } from './sample.ts';
+import type { WorkerReport } from './worker-report.ts';
 
 /** All of an instance's processes at one moment. */
 export interface Survey {
   /** Since the instance started, with what silent and dead workers last reported. */
   readonly counts: Counts;
   /** From the workers that answered in time. */
-  readonly samples: readonly Sample[];
+  readonly reports: readonly WorkerReport[];
   readonly workers: number;
 }
 
 interface Member {
-  last: Sample;
-  readonly ask: () => Promise<Sample>;
+  last: WorkerReport;
+  readonly ask: () => Promise<WorkerReport>;
   /** A frozen worker is asked only once. */
-  asking?: Promise<Sample> | undefined;
+  asking?: Promise<WorkerReport> | undefined;
 }
 
 const patienceMs = 1000;
@@ -31,7 +31,7 @@ export class Fleet {
   }
 
   /** `ask` never rejects. Returns what to call when the process has ended. */
-  join(first: Sample, ask: () => Promise<Sample>): () => void {
+  join(first: WorkerReport, ask: () => Promise<WorkerReport>): () => void {
     const member = { last: first, ask };
     this.#members.add(member);
     return () => {
@@ -46,17 +46,17 @@ export class Fleet {
     const counts = [...[...this.#members].map(({ last }) => last.counts), this.#departed ?? []];
     return {
       counts: counts.flat().reduce(plus),
-      samples: answers.filter((sample) => sample !== undefined),
+      reports: answers.filter((report) => report !== undefined),
       workers: this.#workers,
     };
   }
 
-  #ask(member: Member): Promise<Sample | undefined> {
-    member.asking ??= member.ask().then((sample) => {
+  #ask(member: Member): Promise<WorkerReport | undefined> {
+    member.asking ??= member.ask().then((report) => {
       member.asking = undefined;
-      member.last = sample;
-      return sample;
+      member.last = report;
+      return report;
     });
-    return withDeadline<Sample | undefined>(member.asking, patienceMs, () => undefined);
+    return withDeadline<WorkerReport | undefined>(member.asking, patienceMs, () => undefined);
   }
 }

@@ -1,7 +1,7 @@
 import { type Counts, readsByPlace, sum } from './counts.ts';
 import type { Survey } from './fleet.ts';
 import { amount, listed } from './format.ts';
-import type { Sample } from './sample.ts';
+import type { WorkerReport } from './worker-report.ts';
 
 export type Level = 'healthy' | 'degraded' | 'failing';
 
@@ -24,19 +24,19 @@ const tellingReads = 1000;
 const failing = (cause: string, advice: string): Trouble => ({ level: 'failing', cause, advice });
 const degraded = (cause: string, advice: string): Trouble => ({ level: 'degraded', cause, advice });
 
-function isThrashing(samples: readonly Sample[], counts: Counts): boolean {
+function isThrashing(reports: readonly WorkerReport[], counts: Counts): boolean {
   const { postgres, ...cached } = readsByPlace(counts);
-  const isFull = samples.some(({ memory: { copies } }) => copies.bytes > 0.9 * copies.maxBytes);
+  const isFull = reports.some(({ memory: { copies } }) => copies.bytes > 0.9 * copies.maxBytes);
   return isFull && postgres > Math.max(tellingReads, sum(Object.values(cached), Number));
 }
 
 /** All that is wrong, worst first. An old poll is not: an idle instance sends none. */
 export function troublesOf({ survey, lastMinute, lastFiveMinutes }: Situation): Trouble[] {
-  const { samples, workers } = survey;
-  const isCutOff = samples.some(({ poll }) => poll.isFailing);
-  const isRedisAway = samples.some(({ redis }) => redis?.isConnected === false);
-  const unwatched = samples.flatMap((sample) => sample.unwatchedTenants);
-  const lostPrimaries = samples
+  const { reports, workers } = survey;
+  const isCutOff = reports.some(({ poll }) => poll.isFailing);
+  const isRedisAway = reports.some(({ redis }) => redis?.isConnected === false);
+  const unwatched = reports.flatMap((report) => report.unwatchedTenants);
+  const lostPrimaries = reports
     .flatMap(({ redis }) => redis?.breakers ?? [])
     .flatMap(({ name, state }) => (state === 'closed' ? [] : name));
   const recently = (count: number) => `${amount(count)} in the last minute`;
@@ -54,14 +54,14 @@ export function troublesOf({ survey, lastMinute, lastFiveMinutes }: Situation): 
         'They were evicted, and the log names their keys. Run `shelfgate purge` for the tenant, and find what else writes to Redis or bypasses the triggers.',
       ),
     !isCutOff &&
-      samples.some(({ postgresBreaker }) => postgresBreaker !== 'closed') &&
+      reports.some(({ postgresBreaker }) => postgresBreaker !== 'closed') &&
       failing(
         'The breaker for Postgres is open',
         'Misses and writes have been failing, while cached reads work. It closes with the next that succeeds.',
       ),
-    samples.length < workers &&
-      (samples.length === 0 ? failing : degraded)(
-        `Only ${samples.length} of ${workers} workers answer`,
+    reports.length < workers &&
+      (reports.length === 0 ? failing : degraded)(
+        `Only ${reports.length} of ${workers} workers answer`,
         'The others are stuck or being replaced. See the log.',
       ),
     unwatched.length > 0 &&
@@ -92,7 +92,7 @@ export function troublesOf({ survey, lastMinute, lastFiveMinutes }: Situation): 
         'Postgres was away or too slow, or a table or column is missing. If this goes on, run `shelfgate doctor`.',
       ),
     internalErrors > 0 && degraded(`Internal errors: ${recently(internalErrors)}`, 'The log has each one.'),
-    isThrashing(samples, lastMinute) &&
+    isThrashing(reports, lastMinute) &&
       degraded('Memory is full, and most reads go to Postgres', 'Raise `CACHE_MEMORY_MB`.'),
   ];
   return troubles.filter((trouble) => trouble !== false);

@@ -3,7 +3,7 @@ import type { BreakerState } from '../guard/breaker.ts';
 import { latencyBoundsMs } from '../http/traffic.ts';
 import { type Counts, sum } from './counts.ts';
 import type { Survey } from './fleet.ts';
-import type { Sample } from './sample.ts';
+import type { WorkerReport } from './worker-report.ts';
 
 export const metricsType = prometheusContentType;
 
@@ -81,15 +81,15 @@ function counters(counts: Counts) {
 }
 
 /** Series with the same labels are added up, so a gauge gives one for each worker. */
-function gauges({ samples, workers }: Survey) {
-  const each = (amountOf: (sample: Sample) => number | boolean) =>
-    samples.map((sample) => ({ labels: {}, value: Number(amountOf(sample)) }));
-  const stores = (field: keyof Sample['memory']['copies']) =>
-    samples.flatMap(({ memory }) => by('store', memory, (store) => store[field]));
-  const ages = samples.flatMap(({ worker, poll }) =>
+function gauges({ reports, workers }: Survey) {
+  const each = (amountOf: (report: WorkerReport) => number | boolean) =>
+    reports.map((report) => ({ labels: {}, value: Number(amountOf(report)) }));
+  const stores = (field: keyof WorkerReport['memory']['copies']) =>
+    reports.flatMap(({ memory }) => by('store', memory, (store) => store[field]));
+  const ages = reports.flatMap(({ worker, poll }) =>
     poll.ageMs === null ? [] : { labels: { worker }, value: poll.ageMs / 1000 },
   );
-  const breakers = samples
+  const breakers = reports
     .flatMap(({ postgresBreaker, redis }) => [
       { name: 'postgres', state: postgresBreaker },
       ...(redis?.breakers ?? []),
@@ -99,9 +99,9 @@ function gauges({ samples, workers }: Survey) {
     );
   const failing = each(({ poll }) => poll.isFailing);
   const cutOff = each(({ redis }) => redis?.isConnected === false);
-  const unwatched = new Set(samples.flatMap((sample) => sample.unwatchedTenants));
-  const pool = (field: keyof Sample['pool']) => each((sample) => sample.pool[field]);
-  const level = (field: 'subscriptions' | 'filterBytes' | 'residentBytes') => each((sample) => sample[field]);
+  const unwatched = new Set(reports.flatMap((report) => report.unwatchedTenants));
+  const pool = (field: keyof WorkerReport['pool']) => each((report) => report.pool[field]);
+  const level = (field: 'subscriptions' | 'filterBytes' | 'residentBytes') => each((report) => report[field]);
   return [
     gauge('poll_age_seconds', 'Time since freshness was last proven. It grows while idle.', ages),
     gauge('poll_failing', 'Workers that cannot read the change log.', failing),
@@ -118,7 +118,7 @@ function gauges({ samples, workers }: Survey) {
     gauge('subscriptions', 'Open subscriptions.', level('subscriptions')),
     gauge('resident_memory_bytes', 'Resident memory of the workers.', level('residentBytes')),
     gauge('workers', 'Workers that there should be.', workers),
-    gauge('workers_answering', 'Workers that answered this scrape in time.', samples.length),
+    gauge('workers_answering', 'Workers that answered this scrape in time.', reports.length),
   ];
 }
 

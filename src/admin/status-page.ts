@@ -7,8 +7,8 @@ import { type Level, type Situation, type Trouble, troublesOf } from './health.t
 import type { Span } from './history.ts';
 import { type Content, html, type Markup } from './html.ts';
 import { quantileMs } from './latency.ts';
-import type { Sample } from './sample.ts';
 import { tiles } from './tiles.ts';
+import type { WorkerReport } from './worker-report.ts';
 
 const keysShown = 6;
 
@@ -75,9 +75,9 @@ function keysTable(headings: string[], rows: [key: string, figure: string][], if
   return html`<div class="keys">${table(headings, cells.slice(0, keysShown))}</div>`;
 }
 
-function hotKeysCard(samples: readonly Sample[]): Markup {
+function hotKeysCard(reports: readonly WorkerReport[]): Markup {
   const byName = Map.groupBy(
-    samples.flatMap((sample) => sample.hotKeys),
+    reports.flatMap((report) => report.hotKeys),
     ({ tenantId, key }) => `${tenantId} / ${key}`,
   );
   const rows = [...byName]
@@ -88,9 +88,9 @@ function hotKeysCard(samples: readonly Sample[]): Markup {
   return card('Hot keys', 'sampled; old reads fade', body);
 }
 
-function bigKeysCard(samples: readonly Sample[]): Markup {
+function bigKeysCard(reports: readonly WorkerReport[]): Markup {
   const biggest = new BiggestKeys();
-  for (const { key, bytes } of samples.flatMap(({ redis }) => redis?.biggestKeys ?? [])) {
+  for (const { key, bytes } of reports.flatMap(({ redis }) => redis?.biggestKeys ?? [])) {
     biggest.note(key, bytes);
   }
   const rows = biggest.list.map(({ key, bytes }): [string, string] => [key, size(bytes)]);
@@ -125,7 +125,7 @@ export function renderStatusPage(situation: Situation, spans: readonly Span[], a
     ${verdict(level, troubles, lastMinute)}
     <div class="tiles">${tiles(situation, auditRate)}</div>
     <div class="charts">${readsCard(spans, lastMinute)}${latencyCard(spans)}</div>
-    <div class="tables">${lanesCard(lastMinute)}${hotKeysCard(survey.samples)}${bigKeysCard(survey.samples)}</div>
+    <div class="tables">${lanesCard(lastMinute)}${hotKeysCard(survey.reports)}${bigKeysCard(survey.reports)}</div>
   </main>
 </body>
 </html>

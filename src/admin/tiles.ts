@@ -3,7 +3,7 @@ import { sum } from './counts.ts';
 import { amount, duration, listed, size } from './format.ts';
 import type { Level, Situation } from './health.ts';
 import { html, type Markup } from './html.ts';
-import type { Sample } from './sample.ts';
+import type { WorkerReport } from './worker-report.ts';
 
 interface Tile {
   readonly level: Level | 'neutral';
@@ -15,12 +15,12 @@ function worst(states: readonly BreakerState[]): BreakerState {
   return states.includes('open') ? 'open' : (states.find((state) => state === 'half-open') ?? 'closed');
 }
 
-function isIdle({ ageMs }: Sample['poll']): boolean {
+function isIdle({ ageMs }: WorkerReport['poll']): boolean {
   return ageMs === null || ageMs > 1000;
 }
 
-function pollTile(samples: readonly Sample[]): Tile {
-  const polls = samples.map(({ poll }) => poll).sort((a, b) => (a.ageMs ?? Infinity) - (b.ageMs ?? Infinity));
+function pollTile(reports: readonly WorkerReport[]): Tile {
+  const polls = reports.map(({ poll }) => poll).sort((a, b) => (a.ageMs ?? Infinity) - (b.ageMs ?? Infinity));
   const failing = polls.findLast((poll) => poll.isFailing);
   if (failing) {
     const detail = failing.ageMs === null ? 'never proven' : `last proven ${duration(failing.ageMs)} ago`;
@@ -39,28 +39,28 @@ function pollTile(samples: readonly Sample[]): Tile {
       };
 }
 
-function postgresTile(samples: readonly Sample[]): Tile {
-  const state = worst(samples.map((sample) => sample.postgresBreaker));
-  const pool = (field: keyof Sample['pool']) => sum(samples, (sample) => sample.pool[field]);
+function postgresTile(reports: readonly WorkerReport[]): Tile {
+  const state = worst(reports.map((report) => report.postgresBreaker));
+  const pool = (field: keyof WorkerReport['pool']) => sum(reports, (report) => report.pool[field]);
   const queue = pool('waiting') > 0 ? ` · ${amount(pool('waiting'))} waiting` : '';
   const detail = `breaker ${state} · pool ${pool('busy')}/${pool('size')}${queue}`;
-  if (state !== 'closed' || samples.some(({ poll }) => poll.isFailing)) {
+  if (state !== 'closed' || reports.some(({ poll }) => poll.isFailing)) {
     return { level: 'failing', value: 'Failing', detail };
   }
-  return samples.every(({ poll }) => isIdle(poll))
+  return reports.every(({ poll }) => isIdle(poll))
     ? { level: 'neutral', value: 'Not asked', detail }
     : { level: 'healthy', value: 'Up', detail };
 }
 
-function redisTile(samples: readonly Sample[]): Tile {
-  const reports = samples.flatMap(({ redis }) => redis ?? []);
-  if (reports.length === 0) return { level: 'neutral', value: 'Not used', detail: 'memory only' };
-  const breakers = reports.flatMap((report) => report.breakers);
+function redisTile(reports: readonly WorkerReport[]): Tile {
+  const connections = reports.flatMap(({ redis }) => redis ?? []);
+  if (connections.length === 0) return { level: 'neutral', value: 'Not used', detail: 'memory only' };
+  const breakers = connections.flatMap((redis) => redis.breakers);
   const detail =
     breakers.length === 0
       ? 'no primary found'
       : `breaker ${listed(breakers.map((breaker) => breaker.state))}`;
-  return reports.every((report) => report.isConnected)
+  return connections.every((redis) => redis.isConnected)
     ? { level: 'healthy', value: 'Up', detail }
     : { level: 'degraded', value: 'Down', detail };
 }
@@ -73,8 +73,8 @@ function auditTile({ survey, lastFiveMinutes }: Situation, auditRate: number): T
   return { level: mismatches > 0 ? 'degraded' : 'healthy', ...tile };
 }
 
-function memoryTile(samples: readonly Sample[]): Tile {
-  const stores = samples.flatMap(({ memory }) => Object.values(memory));
+function memoryTile(reports: readonly WorkerReport[]): Tile {
+  const stores = reports.flatMap(({ memory }) => Object.values(memory));
   const total = (field: keyof (typeof stores)[number]) => sum(stores, (store) => store[field]);
   const detail = `of ${size(total('maxBytes'))} · ${amount(total('entries'))} entries`;
   return { level: 'neutral', value: size(total('bytes')), detail };
@@ -87,16 +87,16 @@ function refusalsTile({ lastMinute: { shed, limited } }: Situation): Tile {
 
 /** The state of each part, in a row. */
 export function tiles(situation: Situation, auditRate: number): Markup[] {
-  const { samples } = situation.survey;
+  const { reports } = situation.survey;
   const unknown: Tile = { level: 'neutral', value: '–', detail: 'no worker answers' };
-  const sampled = (tileOf: (samples: readonly Sample[]) => Tile) =>
-    samples.length > 0 ? tileOf(samples) : unknown;
+  const reported = (tileOf: (reports: readonly WorkerReport[]) => Tile) =>
+    reports.length > 0 ? tileOf(reports) : unknown;
   return Object.entries({
-    'Poll age': sampled(pollTile),
-    Postgres: sampled(postgresTile),
-    Redis: sampled(redisTile),
+    'Poll age': reported(pollTile),
+    Postgres: reported(postgresTile),
+    Redis: reported(redisTile),
     Audit: auditTile(situation, auditRate),
-    Memory: sampled(memoryTile),
+    Memory: reported(memoryTile),
     'Refused, last minute': refusalsTile(situation),
   }).map(
     ([name, { level, value, detail }]) => html`<section class="tile ${level}" aria-label="${name}">

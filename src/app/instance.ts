@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Sample, takeSample } from '../admin/sample.ts';
+import { reportOn, type WorkerReport } from '../admin/worker-report.ts';
 import type { Log } from '../domain/log.ts';
 import type { Target } from '../postgres/connections.ts';
 import { assemble } from './assemble.ts';
@@ -21,7 +21,7 @@ export interface Running {
 }
 
 export interface Instance extends Running {
-  sample(): Sample;
+  report(): WorkerReport;
 }
 
 /** Busy connections are told to close in their next answer. Closing one unannounced could lose a request. */
@@ -46,7 +46,7 @@ export async function startInstance(settings: Settings, launch: Launch, log: Log
       await sleep(noticeMs);
       await api.close(patienceMs);
     });
-    return { origin: api.origin, sample: () => takeSample(gateway.parts, launch.worker), stop: closeAll };
+    return { origin: api.origin, report: () => reportOn(gateway.parts, launch.worker), stop: closeAll };
   } catch (error) {
     await closeAll();
     throw error;

@@ -97,7 +97,7 @@ export async function serve(environment: NodeJS.ProcessEnv): Promise<void> {
     const fleet = new Fleet(settings.workers);
     const startAlone = async () => {
       const instance = await startHere(launch);
-      fleet.join(instance.sample(), async () => instance.sample());
+      fleet.join(instance.report(), async () => instance.report());
       return instance;
     };
     const running = await (settings.workers > 1

@@ -2,18 +2,18 @@ import cluster, { type Worker } from 'node:cluster';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Fleet } from '../admin/fleet.ts';
-import type { Sample } from '../admin/sample.ts';
+import type { WorkerReport } from '../admin/worker-report.ts';
 import type { Log } from '../domain/log.ts';
 import type { Instance, Launch, Running } from './instance.ts';
 
 const launchVariable = 'SHELFGATE_WORKER';
 const retryPauseMs = 1000;
 
-const sampleRequest = 'shelfgate:sample';
+const reportRequest = 'shelfgate:report';
 
-type Report =
-  | { shelfgate: 'started'; origin: string; sample: Sample }
-  | { shelfgate: 'sampled'; sample: Sample }
+type Message =
+  | { shelfgate: 'started'; origin: string; report: WorkerReport }
+  | { shelfgate: 'reported'; report: WorkerReport }
   | { shelfgate: 'failed'; failure: string };
 
 /** Set only in a worker of ours. A process manager may run `serve` in a cluster of its own. */
@@ -24,29 +24,29 @@ export function workerLaunch(environment: NodeJS.ProcessEnv): Launch | undefined
 
 /** A worker's whole life. It leaves it to the first process to print why a start failed, once for all. */
 export async function work(start: () => Promise<Instance>, stopRequested: Promise<unknown>): Promise<void> {
-  const report = (message: Report) => new Promise((resolve) => process.send?.(message, resolve));
+  const tell = (message: Message) => new Promise((resolve) => process.send?.(message, resolve));
   const running = await start().catch(async (error: Error) => {
-    await report({ shelfgate: 'failed', failure: error.message });
+    await tell({ shelfgate: 'failed', failure: error.message });
     process.exit(1);
   });
   process.on('message', (message) => {
-    if (message === sampleRequest) void report({ shelfgate: 'sampled', sample: running.sample() });
+    if (message === reportRequest) void tell({ shelfgate: 'reported', report: running.report() });
   });
-  await report({ shelfgate: 'started', origin: running.origin, sample: running.sample() });
+  await tell({ shelfgate: 'started', origin: running.origin, report: running.report() });
   await stopRequested;
   await running.stop();
   process.exit();
 }
 
 /** It never settles if the worker dies first. */
-function askForSample(worker: Worker): Promise<Sample> {
+function askForReport(worker: Worker): Promise<WorkerReport> {
   return new Promise((resolve) => {
-    worker.on('message', function receive(report: Report) {
-      if (report.shelfgate !== 'sampled') return;
+    worker.on('message', function receive(message: Message) {
+      if (message.shelfgate !== 'reported') return;
       worker.off('message', receive);
-      resolve(report.sample);
+      resolve(message.report);
     });
-    worker.send(sampleRequest);
+    worker.send(reportRequest);
   });
 }
 
@@ -62,12 +62,12 @@ export async function startWorkers(count: number, launch: Launch, fleet: Fleet, 
       alive.add(worker);
       // Writing to a worker that has just died fails, and its exit is handled below.
       worker.on('error', () => {});
-      worker.on('message', (report: Report) => {
-        if (report.shelfgate === 'failed') reject(new Error(report.failure));
-        if (report.shelfgate !== 'started') return;
-        leaveFleet = fleet.join(report.sample, () => askForSample(worker));
+      worker.on('message', (message: Message) => {
+        if (message.shelfgate === 'failed') reject(new Error(message.failure));
+        if (message.shelfgate !== 'started') return;
+        leaveFleet = fleet.join(message.report, () => askForReport(worker));
         log.info({ worker: index, workerPid: worker.process.pid }, 'A worker is serving');
-        resolve(report.origin);
+        resolve(message.origin);
       });
       worker.process.once('close', (code, signal) => {
         alive.delete(worker);

@@ -1,13 +1,12 @@
-import { hash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream';
 import { promisify } from 'node:util';
 import { createGunzip, gzip } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
-import Negotiator from 'negotiator';
 import { examples } from './graphiql-examples.ts';
-import { isLoopback } from './loopback.ts';
+import { isAddressedToLoopback } from './loopback.ts';
+import { acceptsGzip, etagOf, isUnchanged } from './negotiation.ts';
 
 /** The same file whether this module runs from src or from dist. */
 export const pageFile = new URL('../../dist/graphiql.html', import.meta.url);
@@ -46,16 +45,16 @@ const pages = new LRUCache<string, { gzipped: Buffer; etag: string }>({
     const at = built.lastIndexOf(marker);
     const page = [built.subarray(0, at), Buffer.from(options), built.subarray(at + marker.length)];
     const gzipped = await promisify(gzip)(Buffer.concat(page));
-    return { gzipped, etag: `W/"${hash('sha256', gzipped, 'base64url').slice(0, 22)}"` };
+    return { gzipped, etag: etagOf(gzipped) };
   },
 });
 
-/** Another host name may be a web page's own, rebound to this machine. A proxy brings visitors from afar. */
-function isFromThisMachine({ headers }: IncomingMessage): boolean {
-  const isProxied = Object.keys(headers).some((name) =>
+/** A proxy on this machine brings visitors from afar. */
+function isFromThisMachine(req: IncomingMessage): boolean {
+  const isProxied = Object.keys(req.headers).some((name) =>
     /^(x-forwarded-.*|forwarded|x-real-ip|via)$/.test(name),
   );
-  return !isProxied && isLoopback(headers.host?.replace(/:\d+$/, '') ?? '');
+  return !isProxied && isAddressedToLoopback(req);
 }
 
 /** Sends a page that needs no network but this server. It has no CORS headers, as it may hold a token. */
@@ -67,9 +66,9 @@ export function serveGraphiql(
   pages.forceFetch(optionsJson(isFromThisMachine(req) ? demoToken : undefined)).then(
     ({ gzipped, etag }) => {
       const headers = { ...pageHeaders, etag };
-      if (req.headers['if-none-match']?.includes(etag)) {
+      if (isUnchanged(req, etag)) {
         res.writeHead(304, headers).end();
-      } else if (new Negotiator(req).encoding(['gzip', 'identity']) === 'gzip') {
+      } else if (acceptsGzip(req)) {
         res.writeHead(200, { ...headers, 'content-encoding': 'gzip', 'content-length': gzipped.length });
         res.end(gzipped);
       } else {

@@ -1,10 +1,8 @@
-import { hash } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { finished, pipeline } from 'node:stream';
 import { gzipSync } from 'node:zlib';
-import { LRUCache } from 'lru-cache';
-import Negotiator from 'negotiator';
 import type { Bytes } from '../graphql/bytes.ts';
+import { acceptsGzip, etagOf, isUnchanged } from './negotiation.ts';
 
 /** A shorter body fits in a packet or two either way. */
 export const minCompressedBytes = 1024;
@@ -19,12 +17,6 @@ export interface Answer {
   etag?: string;
   gzipped?: Bytes;
 }
-
-const acceptsGzip = new LRUCache<string, boolean>({
-  max: 32,
-  memoMethod: (header) =>
-    new Negotiator({ headers: { 'accept-encoding': header } }).encoding(['gzip', 'identity']) === 'gzip',
-});
 
 /** Any origin may call, since a bearer token is the only credential and no browser adds one by itself. */
 const corsHeaders = [
@@ -56,11 +48,10 @@ export function sendAnswer(
 ): number {
   const headers = req.headers.origin === undefined ? [] : [...corsHeaders];
   if (req.method === 'GET' && answer.isRepeatable) {
-    answer.etag ??= `"${hash('sha256', `${tenantId}:${answer.body}`, 'base64url').slice(0, 22)}"`;
-    headers.push('etag', `W/${answer.etag}`, 'cache-control', 'private, no-cache');
+    answer.etag ??= etagOf(`${tenantId}:${answer.body}`);
+    headers.push('etag', answer.etag, 'cache-control', 'private, no-cache');
     headers.push('vary', 'authorization, accept, accept-encoding, origin');
-    const condition = req.headers['if-none-match'];
-    if (condition === '*' || condition?.includes(answer.etag)) {
+    if (isUnchanged(req, answer.etag)) {
       res.writeHead(304, headers).end();
       return 304;
     }
@@ -69,8 +60,7 @@ export function sendAnswer(
   }
 
   let { body } = answer;
-  const encodings = req.headers['accept-encoding'];
-  if (body.length >= minCompressedBytes && encodings && acceptsGzip.memo(encodings)) {
+  if (body.length >= minCompressedBytes && acceptsGzip(req)) {
     answer.gzipped ??= gzipSync(Buffer.from(body, 'latin1'), { level: 3 }).toString('latin1');
     body = answer.gzipped;
     headers.push('content-encoding', 'gzip');

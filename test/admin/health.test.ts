@@ -3,19 +3,19 @@ import { plus } from '../../src/admin/counts.ts';
 import { troublesOf } from '../../src/admin/health.ts';
 import { History } from '../../src/admin/history.ts';
 import { quantileMs } from '../../src/admin/latency.ts';
-import { takeSample } from '../../src/admin/sample.ts';
 import { renderStatusPage } from '../../src/admin/status-page.ts';
+import { reportOn } from '../../src/admin/worker-report.ts';
 import { Traffic } from '../../src/http/traffic.ts';
 import { startGateway } from '../support/gateway.ts';
 
 // Postgres is first contacted by a request, and this gateway gets none.
 const gateway = await startGateway({ databaseUrl: 'postgres://127.0.0.1/unused' });
 afterAll(gateway.close);
-const idle = takeSample(gateway.parts, 0);
+const idle = reportOn(gateway.parts, 0);
 
-function situation({ counted = {}, state = {}, samples = [{ ...idle, ...state }], workers = 1 }) {
+function situation({ counted = {}, state = {}, reports = [{ ...idle, ...state }], workers = 1 }) {
   const counts = plus(idle.counts, counted);
-  return { survey: { counts, samples, workers }, lastMinute: counts, lastFiveMinutes: counts };
+  return { survey: { counts, reports, workers }, lastMinute: counts, lastFiveMinutes: counts };
 }
 
 const misses = { kinds: { product: { answered: { postgres: 5000, memory: 100 } } } };
@@ -31,7 +31,7 @@ describe('the verdict', () => {
 
   test.each([
     ['failing', 'The breaker for Postgres is open', { state: { postgresBreaker: 'half-open' } }],
-    ['failing', 'Only 0 of 1 workers answer', { samples: [] }],
+    ['failing', 'Only 0 of 1 workers answer', { reports: [] }],
     ['degraded', 'Only 1 of 2 workers answer', { workers: 2 }],
     ['degraded', 'Calls to Redis failed: 3 in the last minute', { counted: { redis: { errors: 3 } } }],
     ['degraded', 'Work was shed: 1,200 in the last minute', { counted: { shed: 1200 } }],

@@ -37,7 +37,7 @@ export interface Observed {
 }
 
 /** One process at one moment. It must survive JSON. */
-export interface Sample {
+export interface WorkerReport {
   readonly worker: number;
   readonly counts: Counts;
   /** The age is null before the first poll. */
@@ -88,7 +88,7 @@ function countsOf(parts: Observed, redis: RedisReport | undefined): Counts {
 }
 
 /** Copies the counters. It sends a poll only if the last one found trouble. */
-export function takeSample(parts: Observed, worker: number): Sample {
+export function reportOn(parts: Observed, worker: number): WorkerReport {
   const { lease, changeLog, database } = parts;
   const redis = parts.redis?.inspect();
   const unwatched = [...changeLog.tenants].filter((tenant) => !changeLog.isWatched(tenant));
