@@ -87,9 +87,11 @@ export async function setPrices(
   const apply = async (query: Query) =>
     report(tenant, changes, await updatePrices(query, writable, changes, dryRun), dryRun);
 
-  const applyOnce = async (query: Query, key: string): Promise<ProductsResult> => {
+  const applyOnce = async (query: Query, rollBack: () => void, key: string): Promise<ProductsResult> => {
     const requestHash = hash('sha256', JSON.stringify(changes.map((change) => Object.values(change))));
-    const result = await writeOnce(query, { tenantId: tenant.id, key, requestHash }, () => apply(query));
+    const result = await writeOnce(query, rollBack, { tenantId: tenant.id, key, requestHash }, () =>
+      apply(query),
+    );
     if ('userErrors' in result) return result;
     if (result.requestHash !== requestHash) {
       check.fail(
@@ -103,7 +105,9 @@ export async function setPrices(
 
   const { idempotencyKey } = input;
   const result = await writing
-    .commit((query) => (idempotencyKey == null || dryRun ? apply(query) : applyOnce(query, idempotencyKey)))
+    .commit((query, rollBack) =>
+      idempotencyKey == null || dryRun ? apply(query) : applyOnce(query, rollBack, idempotencyKey),
+    )
     .catch((error: unknown) => {
       // Postgres's own message may show columns that are not mapped.
       if (breaksTableRule(error)) {

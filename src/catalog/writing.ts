@@ -1,7 +1,7 @@
 import type { Clock } from '../domain/clock.ts';
 import type { Lease } from '../freshness/lease.ts';
 import { withDeadline } from '../guard/deadline.ts';
-import type { Query } from '../postgres/connections.ts';
+import type { Work } from '../postgres/connections.ts';
 import type { Database } from '../postgres/database.ts';
 import type { Tenant } from '../postgres/source.ts';
 import type { Caches } from './caches.ts';
@@ -29,10 +29,10 @@ export class Writing {
   }
 
   /**
-   * Runs one statement or transaction. Whatever it did, the answer will wait a lease: a replay, a no-op
+   * Runs one transaction. Whatever it did, the answer will wait a lease: a replay, a no-op
    * or a failed condition also tells the caller of a commit, which may be only a moment old.
    */
-  async commit<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
+  async commit<Result>(work: Work<Result>): Promise<Result> {
     try {
       return await this.#services.database.run(this.#tenant.id, 'write', work);
     } finally {

@@ -1,17 +1,14 @@
-import pg from 'pg';
+import { Client } from './client.ts';
 import type { Target } from './connections.ts';
 
 /** A connection for a command that may run long. Unlike the gateway's, it has no deadline once open. */
-export type CommandClient = pg.Client;
+export type CommandClient = Client;
 
 async function connect(target: Target): Promise<CommandClient> {
-  const client = new pg.Client({
+  const client = new Client({
     connectionString: target.url,
-    fallback_application_name: 'shelfgate',
     connectionTimeoutMillis: target.embedded ? 0 : 10_000,
   });
-  // A connection's error also fails the query that uses it, which is where it is handled.
-  client.on('error', () => {});
   await client.connect();
   return client;
 }
@@ -30,11 +27,12 @@ export async function withCommandClient<Result>(
   }
 }
 
+/** A `statement_timeout` on the role is meant for requests, so it does not apply. */
 export async function inTransaction<Result>(
   client: CommandClient,
   work: () => Promise<Result>,
 ): Promise<Result> {
-  await client.query('begin isolation level read committed');
+  await client.query('begin isolation level read committed; set local statement_timeout = 0');
   try {
     const result = await work();
     await client.query('commit');
@@ -44,6 +42,14 @@ export async function inTransaction<Result>(
     await client.query('rollback').catch(() => {});
     throw error;
   }
+}
+
+/**
+ * Runs a long statement that cannot be part of a transaction. A pooler keeps a session with one client until
+ * it has answered all that the client has sent, so the setting reaches this statement and no other's.
+ */
+export async function runUntimed(client: CommandClient, statement: string): Promise<void> {
+  await client.together(['set statement_timeout = 0', statement, 'reset statement_timeout']);
 }
 
 /** Waits out one lease after a commit, so that every instance serves it by the time a command reports it. */

@@ -1,6 +1,7 @@
 import pg from 'pg';
 import { Refusal, unavailable } from '../domain/errors.ts';
 import { withDeadline } from '../guard/deadline.ts';
+import { Client } from './client.ts';
 
 export interface Statement {
   readonly text: string;
@@ -11,6 +12,12 @@ export interface Statement {
 
 export type Query = <Row extends object>(statement: Statement) => Promise<Row[]>;
 
+/**
+ * The statements of one transaction. It is committed when the work resolves, unless `rollBack` has been
+ * called by then; the work's result stands either way. It is also rolled back if the work rejects.
+ */
+export type Work<Result> = (query: Query, rollBack: () => void) => Promise<Result>;
+
 /** Where Postgres is. */
 export interface Target {
   readonly url: string;
@@ -18,8 +25,11 @@ export interface Target {
   readonly embedded: boolean;
 }
 
-/** SQLSTATE classes that are about the server, not the statement: connection, login, resources, shutdown. */
-const outageCodes = /^(08|28|3D|53|57P|58|XX)/;
+/** SQLSTATE classes that are about the server, not the statement: connection, login, shutdown. */
+const outageCodes = /^(08|28|3D|57P)/;
+
+/** Parts of a use's deadline. Postgres's come first, so that slow work is cancelled, not taken for an outage. */
+const shares = { statements: 0.8, idle: 0.4, drift: 0.02 };
 
 export function sqlState(error: unknown): string | undefined {
   return error instanceof pg.DatabaseError ? error.code : undefined;
@@ -38,28 +48,47 @@ function nameOf(text: string): string {
   return name;
 }
 
-/** A pool whose every use has a deadline, and whose failures to reach Postgres are UNAVAILABLE. */
+/** Gives the rows of the last of `statements` that is no plain string. The strings only frame it. */
+async function send(client: Client, statements: readonly (string | pg.QueryConfig)[]) {
+  try {
+    const results = await client.together(statements);
+    return results[statements.findLastIndex((statement) => typeof statement !== 'string')]?.rows ?? [];
+  } catch (error) {
+    const state = sqlState(error);
+    throw state && !outageCodes.test(state) ? error : unavailable('Postgres is unavailable.', error);
+  }
+}
+
+const begin = 'begin isolation level read committed';
+const cancelAfter = (ms: number) => `set local statement_timeout = ${Math.max(1, Math.round(ms))}`;
+
+/**
+ * A pool whose failures to reach Postgres are UNAVAILABLE. Postgres itself enforces each statement's deadline
+ * and isolation, whatever the role's defaults and whichever session a pooler hands out.
+ */
 export class Connections {
   readonly #pool: pg.Pool;
   readonly #embedded: boolean;
   readonly #deadlineMs: number;
-  readonly #ownsSession = new WeakMap<pg.PoolClient, boolean>();
-  #trusted = new WeakSet<pg.PoolClient>();
+  readonly #statementsMs: number;
+  readonly #ownsSession = new WeakMap<Client, boolean>();
+  #trusted = new WeakSet<object>();
 
   constructor(target: Target, size: number, deadlineMs: number) {
     this.#embedded = target.embedded;
     this.#deadlineMs = deadlineMs;
+    this.#statementsMs = Math.round(deadlineMs * shares.statements);
     this.#pool = new pg.Pool({
+      Client,
       connectionString: target.url,
-      fallback_application_name: 'shelfgate',
       max: size,
       connectionTimeoutMillis: target.embedded ? deadlineMs : Math.min(deadlineMs, 2000),
       idleTimeoutMillis: 60_000,
       keepAlive: true,
     });
-    // A connection's error also fails the query that uses it, which is where it is handled.
+    // An idle connection's error only takes it out of the pool.
     this.#pool.on('error', () => {});
-    this.#pool.on('connect', (client) => this.#trusted.add(client.on('error', () => {})));
+    this.#pool.on('connect', (client) => this.#trusted.add(client));
   }
 
   /** Has each connection that is open now replaced before its next use. */
@@ -67,19 +96,77 @@ export class Connections {
     this.#trusted = new WeakSet();
   }
 
-  /** Lends one connection. If `work` fails, the connection is closed, which rolls back what it left open. */
-  async use<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
-    const client = await this.#pool.connect().catch((error: unknown) => {
-      throw unavailable('Postgres is unavailable.', error);
+  /** Each statement is a transaction of its own, and takes one round trip. */
+  use<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
+    const opening = `${begin}; set local jit = off; ${cancelAfter(this.#statementsMs)}`;
+    return this.#lend((client) =>
+      this.#inTime(client, () =>
+        work((statement) => {
+          const config = this.#configOf(client, statement);
+          const isPooled = this.#ownsSession.get(client) === false;
+          return send(client, isPooled ? [opening, config, 'commit'] : [config]);
+        }),
+      ),
+    );
+  }
+
+  /**
+   * All statements are one transaction. The commit is sent only once the work has finished in time, so work
+   * that was given up on is never applied, however long it goes on waiting in a pooler or for a lock.
+   */
+  transact<Result>(work: Work<Result>): Promise<Result> {
+    const idleMs = Math.round(this.#deadlineMs * shares.idle);
+    return this.#lend(async (client) => {
+      const timeLeft = this.#countdown();
+      let isRolledBack = false;
+      const result = await this.#inTime(client, async () => {
+        const limits = `set local jit = off; ${cancelAfter(this.#statementsMs)};
+          set local idle_in_transaction_session_timeout = ${idleMs}`;
+        // Not pipelined: if it failed, the statement behind it would commit by itself.
+        await send(client, [this.#embedded ? begin : `${begin}; ${limits}`]);
+        return work(
+          (statement) => send(client, [...timeLeft(), this.#configOf(client, statement)]),
+          () => {
+            isRolledBack = true;
+          },
+        );
+      });
+      // COMMIT is exempt from the timeout, so deferred triggers run before it. Postgres hangs up on a
+      // commit that is `idleMs` late, so by the end of this wait it has either begun to commit or never will.
+      const ending = isRolledBack ? ['rollback'] : [...timeLeft(), 'set constraints all immediate', 'commit'];
+      await this.#inTime(client, () => send(client, [ending.join('; ')]), idleMs + this.#deadlineMs).catch(
+        (error: unknown) => {
+          if (isRolledBack || !isOutage(error)) throw error;
+          throw unavailable('Postgres did not confirm the commit: the change may have been applied.', error);
+        },
+      );
+      return result;
     });
+  }
+
+  /** Postgres times each statement afresh. This gives the statement, if any is due, that tells it what is left. */
+  #countdown(): () => string[] {
+    const startedAt = performance.now();
+    let toldAt = startedAt;
+    return () => {
+      const now = performance.now();
+      if (this.#embedded || now - toldAt < this.#deadlineMs * shares.drift) return [];
+      toldAt = now;
+      return [cancelAfter(startedAt + this.#statementsMs - now)];
+    };
+  }
+
+  /** If `work` fails, the connection is closed, which rolls back what it left open. */
+  async #lend<Result>(work: (client: Client) => Promise<Result>): Promise<Result> {
+    const client = (await this.#pool.connect().catch((error: unknown) => {
+      throw unavailable('Postgres is unavailable.', error);
+    })) as Client & pg.PoolClient;
     if (!this.#trusted.has(client)) {
       client.release(true);
-      return this.use(work);
+      return this.#lend(work);
     }
     try {
-      const result = await withDeadline(this.#run(client, work), this.#deadlineMs, () => {
-        throw unavailable(`Postgres did not answer within ${this.#deadlineMs} ms.`);
-      });
+      const result = await work(client);
       client.release();
       return result;
     } catch (error) {
@@ -88,35 +175,27 @@ export class Connections {
     }
   }
 
-  async #run<Result>(client: pg.PoolClient, work: (query: Query) => Promise<Result>): Promise<Result> {
-    const query: Query = async ({ text, values, prepare }) => {
-      const name = prepare && this.#ownsSession.get(client) ? nameOf(text) : undefined;
-      try {
-        return (await client.query({ name, text, values })).rows;
-      } catch (error) {
-        const state = sqlState(error);
-        throw state && !outageCodes.test(state) ? error : unavailable('Postgres is unavailable.', error);
-      }
-    };
-    if (!this.#embedded && !this.#ownsSession.has(client)) {
-      this.#ownsSession.set(client, await this.#setUpSession(client, query));
-    }
-    return work(query);
+  #inTime<Result>(client: Client, work: () => Promise<Result>, ms = this.#deadlineMs): Promise<Result> {
+    const isReady = this.#embedded || this.#ownsSession.has(client);
+    return withDeadline(isReady ? work() : this.#setUpSession(client).then(work), ms, () => {
+      throw unavailable(`Postgres did not answer within ${ms} ms.`);
+    });
+  }
+
+  #configOf(client: Client, { text, values, prepare }: Statement): pg.QueryConfig {
+    return { name: prepare && this.#ownsSession.get(client) ? nameOf(text) : undefined, text, values };
   }
 
   /**
    * A pooler such as PgBouncer announces a process id of its own, and passes sessions around. Only a
-   * session that is ours gets settings and prepared statements. The server's timeout is the shorter one,
-   * so that a slow statement is cancelled rather than taken for an outage.
+   * session that is ours gets lasting settings and prepared statements.
    */
-  async #setUpSession(client: pg.PoolClient, query: Query): Promise<boolean> {
-    const rows = await query({
-      text: `select set_config('statement_timeout', $2, false), set_config('jit', 'off', false),
-          set_config('default_transaction_isolation', 'read committed', false)
-        where pg_backend_pid() = $1`,
-      values: ['processID' in client ? client.processID : null, Math.round(this.#deadlineMs * 0.8)],
-    });
-    return rows.length > 0;
+  async #setUpSession(client: Client): Promise<void> {
+    const text = `select set_config('statement_timeout', $2, false), set_config('jit', 'off', false),
+        set_config('default_transaction_isolation', 'read committed', false)
+      where pg_backend_pid() = $1`;
+    const rows = await send(client, [{ text, values: [client.processID, this.#statementsMs] }]);
+    this.#ownsSession.set(client, rows.length > 0);
   }
 
   close(): Promise<void> {

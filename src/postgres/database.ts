@@ -2,7 +2,7 @@ import { unavailable } from '../domain/errors.ts';
 import type { Log } from '../domain/log.ts';
 import { Breaker } from '../guard/breaker.ts';
 import { FairQueue, type Priority } from '../guard/fair-queue.ts';
-import { Connections, isOutage, type Query, sqlState, type Target } from './connections.ts';
+import { Connections, isOutage, type Query, sqlState, type Target, type Work } from './connections.ts';
 
 const deadlines = { workMs: 10_000, pollMs: 1500, embeddedMs: 300_000 };
 
@@ -10,8 +10,12 @@ const deadlines = { workMs: 10_000, pollMs: 1500, embeddedMs: 300_000 };
 const retryStates = ['40P01', '40001'];
 const maxAttempts = 4;
 
-/** Failures of one statement that are no fault of the request or of this program. */
+/** Failures of one statement that are no fault of the request or of this program, by SQLSTATE or its class. */
 const temporaryStates: Record<string, string> = {
+  '53': 'Postgres is out of disk space or memory.',
+  '58': 'Postgres could not use one of its files.',
+  XX: 'Postgres had an internal error.',
+  '25P03': 'The change took too long, and was not applied.',
   '57014': 'Postgres cancelled a statement that took too long.',
   '55P03': 'A lock in Postgres was not free in time.',
   '25006': 'Postgres is read-only.',
@@ -24,14 +28,18 @@ const temporaryStates: Record<string, string> = {
 /** The gateway's way to Postgres: a fair queue, then a circuit breaker, then a pool with deadlines. */
 export class Database {
   readonly queue: FairQueue;
+  /** For the reads that requests wait for. */
   readonly breaker: Breaker;
   readonly isEmbedded: boolean;
+  /** Commits can hang while reads work, as when a synchronous standby is lost. Background work also writes. */
+  readonly #writeBreaker: Breaker;
   readonly #pool: Connections;
   readonly #reserved: Connections;
 
   constructor(target: Target, { poolSize, log }: { poolSize: number; log: Log }) {
     this.isEmbedded = target.embedded;
     this.breaker = new Breaker({ name: 'Postgres', log, isOutage });
+    this.#writeBreaker = new Breaker({ name: 'Writing to Postgres', log, isOutage });
     if (target.embedded) {
       this.queue = new FairQueue(1, deadlines.embeddedMs);
       this.#pool = new Connections(target, 1, deadlines.embeddedMs);
@@ -43,16 +51,22 @@ export class Database {
     }
   }
 
-  /** `work` runs again if Postgres rolls it back, so it must be one statement or one transaction. */
-  run<Result>(
-    tenantId: string,
-    priority: Priority,
-    work: (query: Query) => Promise<Result>,
-  ): Promise<Result> {
+  /**
+   * A `write` is one transaction, as `Work` describes. Under any other priority each statement stands alone.
+   * `work` runs again if Postgres rolls it back, so it must keep nothing from one run to the next.
+   */
+  run<Result>(tenantId: string, priority: 'write', work: Work<Result>): Promise<Result>;
+  run<Result>(tenantId: string, priority: Priority, work: (query: Query) => Promise<Result>): Promise<Result>;
+  run<Result>(tenantId: string, priority: Priority, work: Work<Result>): Promise<Result> {
+    const breaker = priority === 'write' || priority === 'background' ? this.#writeBreaker : this.breaker;
+    const attemptOnce = () =>
+      priority === 'write'
+        ? this.#pool.transact(work)
+        : this.#pool.use(work as (query: Query) => Promise<Result>);
     return this.queue.run(tenantId, priority, async () => {
       for (let attempt = 1; ; attempt++) {
         try {
-          return await this.breaker.run(() => this.#pool.use(work));
+          return await breaker.run(attemptOnce);
         } catch (error) {
           const state = sqlState(error) ?? '';
           if (retryStates.includes(state)) {
@@ -62,7 +76,7 @@ export class Database {
               error,
             );
           }
-          const reason = temporaryStates[state];
+          const reason = temporaryStates[state] ?? temporaryStates[state.slice(0, 2)];
           throw reason ? unavailable(reason, error) : error;
         }
       }

@@ -1,7 +1,9 @@
 import { hash } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { fallbackChain } from '../domain/locale.ts';
-import type { CommandClient } from './command-client.ts';
+import { type CommandClient, runUntimed } from './command-client.ts';
+import { sqlState } from './connections.ts';
 import { builtInSource, type Source } from './source.ts';
 
 /** Each index slows every write, so locales past this many are sorted without one. */
@@ -34,26 +36,42 @@ export async function missingNameIndexes(client: CommandClient): Promise<Map<str
   return wanted;
 }
 
+async function isBeingIndexed(client: CommandClient): Promise<boolean> {
+  const { rowCount } = await client.query(`select from pg_catalog.pg_stat_progress_create_index
+    where datname = current_database() and relid = 'shelfgate.products'::regclass`);
+  return rowCount !== 0;
+}
+
+/** How a build ends that began at the same moment as another command's: in a deadlock, or on its index. */
+const collisions = ['40P01', '42P07', '23505'];
+
 /**
  * Builds the missing indexes without blocking writers, outside any transaction, and returns their locales.
- * It leaves that to another command that is already at it: waiting for its lock would deadlock with its build.
+ * It holds no lock of its own, which a pooler would leave with whichever session took it. It waits for another
+ * command's build outside Postgres, since that build in turn waits for every statement under way.
  */
 export async function buildNameIndexes(client: CommandClient): Promise<string[]> {
-  const lock = "hashtext('shelfgate.name-indexes')";
-  if ((await missingNameIndexes(client)).size === 0) return [];
-  if (!(await client.query(`select where pg_try_advisory_lock(${lock})`)).rowCount) return [];
-  try {
-    const missing = await missingNameIndexes(client);
-    for (const [name, chain] of missing) {
-      // An interrupted build leaves an invalid index under the name.
-      await client.query(`drop index concurrently if exists shelfgate.${name}`);
-      const order = nameOrder(builtInSource, chain).replaceAll(/\bt\.(?=name)/g, '');
-      await client.query(
-        `create index concurrently if not exists ${name} on shelfgate.products (tenant_id, ${order}, key, category)`,
-      );
+  const built: string[] = [];
+  for (;;) {
+    const [missing] = await missingNameIndexes(client);
+    if (!missing) return built;
+    if (await isBeingIndexed(client)) {
+      await sleep(200);
+      continue;
     }
-    return [...missing.values()].map((chain) => chain[0] ?? '');
-  } finally {
-    await client.query(`select pg_advisory_unlock(${lock})`);
+    const [name, chain] = missing;
+    const order = nameOrder(builtInSource, chain).replaceAll(/\bt\.(?=name)/g, '');
+    try {
+      // An interrupted build leaves an invalid index under the name.
+      await runUntimed(client, `drop index concurrently if exists shelfgate.${name}`);
+      await runUntimed(
+        client,
+        `create index concurrently ${name} on shelfgate.products (tenant_id, ${order}, key, category)`,
+      );
+      built.push(chain[0] ?? '');
+    } catch (error) {
+      if (!collisions.includes(sqlState(error) ?? '')) throw error;
+      await sleep(200);
+    }
   }
 }

@@ -6,7 +6,7 @@ import { freePort } from './ports.ts';
 import { sqlOn } from './postgres.ts';
 
 /** PgBouncer in transaction mode. It hands out sessions in turn, so a client seldom gets the same one twice. */
-export async function startPgBouncer(databaseUrl: string) {
+export async function startPgBouncer(databaseUrl: string, settings: string[] = []) {
   const daemon = new Daemon({ user: unprivilegedUser() });
   const url = new URL(databaseUrl);
   const port = await freePort();
@@ -21,6 +21,7 @@ export async function startPgBouncer(databaseUrl: string) {
     'auth_type = any',
     'pool_mode = transaction',
     'server_round_robin = 1',
+    ...settings,
   ];
   writeFileSync(configuration, `${lines.join('\n')}\n`);
   url.port = String(port);
