@@ -107,7 +107,7 @@ export function assemble(
     hotKeys,
   });
   const { staleIfErrorSeconds } = settings;
-  const authenticator = new Authenticator(settings);
+  const authenticator = new Authenticator(settings, clock, log);
   const front = new Front({
     authenticator,
     lease,

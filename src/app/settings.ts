@@ -19,6 +19,7 @@ function url(schemes: string[]) {
 const list = z
   .union([z.array(text), text.transform((value) => value.split(',').map((item) => item.trim()))])
   .default([]);
+const secret = z.string().refine((value) => Buffer.byteLength(value) >= 32, 'must be 32 bytes or more');
 const lifetime = number(0.001, 86_400);
 
 /** Each setting is also an environment variable: `databaseUrl` is `DATABASE_URL`. */
@@ -41,13 +42,14 @@ const shape = z.strictObject({
     .default(''),
   redisTimeoutMs: whole(5, 10_000).default(200),
 
-  jwtSecret: z
-    .string()
-    .refine((secret) => Buffer.byteLength(secret) >= 32, 'must be 32 bytes or more')
-    .optional(),
+  jwtSecret: secret.optional(),
+  jwtPreviousSecret: secret.optional(),
   jwksUrl: url(['https', 'http']).refine(URL.canParse, 'is not a valid URL').optional(),
   jwtIssuer: text.optional(),
   jwtAudience: text.optional(),
+  jwtTenantClaim: text.default('tenant'),
+  jwtScopeClaim: text.default('scope'),
+  jwtScopePrefix: z.string().default(''),
 
   port: whole(0, 65_535).default(4000),
   host: text.default('127.0.0.1'),
@@ -88,8 +90,10 @@ export function parseSettings(input: unknown, nameOf = (setting: string) => sett
     const setting = issue?.path[0];
     throw new Error(setting ? `${nameOf(String(setting))} ${issue.message}.` : `${issue?.message}.`);
   }
-  if (data.jwksUrl && !(data.jwtIssuer && data.jwtAudience)) {
-    throw new Error(`${nameOf('jwksUrl')} needs ${nameOf('jwtIssuer')} and ${nameOf('jwtAudience')} too.`);
+  if (data.jwksUrl && !data.jwtIssuer)
+    throw new Error(`${nameOf('jwksUrl')} needs ${nameOf('jwtIssuer')} too.`);
+  if (data.jwtPreviousSecret && !data.jwtSecret) {
+    throw new Error(`${nameOf('jwtPreviousSecret')} needs ${nameOf('jwtSecret')} too.`);
   }
   if (!data.jwksUrl && (data.jwtIssuer || data.jwtAudience)) {
     throw new Error(

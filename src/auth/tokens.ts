@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { SignJWT } from 'jose';
 import { quoted, Refusal } from '../domain/errors.ts';
 import { assertTenantId } from '../domain/keys.ts';
@@ -10,11 +11,23 @@ export interface TokenRequest {
   /** Separated by spaces. */
   readonly scope: string;
   readonly expiresInSeconds: number;
+  readonly subject?: string | undefined;
+  /** The private price lists that it may read. */
+  readonly lists?: readonly string[] | undefined;
+}
+
+const ownClaims = ['tenant', 'scope', 'exp', 'iat', 'jti', 'sub', 'lists'];
+
+/** Whether it has just the claims that `mintToken` writes, which a provider's names for them do not apply to. */
+export function isOwnToken(claims: object): boolean {
+  return (
+    'tenant' in claims && 'scope' in claims && Object.keys(claims).every((name) => ownClaims.includes(name))
+  );
 }
 
 export async function mintToken(
   secret: string,
-  { tenant, scope, expiresInSeconds }: TokenRequest,
+  { tenant, scope, expiresInSeconds, subject, lists }: TokenRequest,
 ): Promise<string> {
   assertTenantId(tenant);
   const scopes = scope.trim().split(/\s+/);
@@ -25,7 +38,9 @@ export async function mintToken(
       `${quoted(unknown)} is not a scope: use ${readScope}, ${writeScope} or both, separated by a space.`,
     );
   }
-  return new SignJWT({ tenant, scope: scopes.join(' ') })
+  return new SignJWT({ tenant, scope: scopes.join(' '), sub: subject, lists })
+    .setIssuedAt(Date.now() / 1000)
+    .setJti(randomBytes(12).toString('base64url'))
     .setProtectedHeader({ alg: 'HS256' })
     .setExpirationTime(Math.floor(Date.now() / 1000) + expiresInSeconds)
     .sign(Buffer.from(secret));

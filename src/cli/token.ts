@@ -9,13 +9,23 @@ function parseLifetime(text: string): number {
   return Number(count) * seconds;
 }
 
-async function printToken(options: { tenant: string; scope: string; expires: number }): Promise<void> {
+interface TokenOptions {
+  tenant: string;
+  scope: string;
+  expires: number;
+  subject?: string;
+  list?: string[];
+}
+
+async function printToken(options: TokenOptions): Promise<void> {
   const { settingsFromEnvironment } = await import('../app/settings.ts');
   const { withEmbeddedSecret } = await import('../app/embedded-directory.ts');
   const { mintToken } = await import('../auth/tokens.ts');
   const { jwtSecret } = withEmbeddedSecret(settingsFromEnvironment(process.env));
   if (!jwtSecret) throw new Error('Set JWT_SECRET to the secret that the gateway checks tokens with.');
-  console.log(await mintToken(jwtSecret, { ...options, expiresInSeconds: options.expires }));
+  console.log(
+    await mintToken(jwtSecret, { ...options, expiresInSeconds: options.expires, lists: options.list }),
+  );
 }
 
 export function addTokenCommand(program: Command): void {
@@ -29,5 +39,7 @@ export function addTokenCommand(program: Command): void {
         .argParser(parseLifetime)
         .default(parseLifetime('30d'), '30d'),
     )
+    .option('--subject <name>', 'who holds it, as price history will show')
+    .option('--list <id...>', 'a private price list that it may read; may be repeated')
     .action(printToken);
 }
