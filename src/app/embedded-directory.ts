@@ -38,6 +38,16 @@ function generatedSecret(): string {
   return secret;
 }
 
+/** The port that the demo's status page last had, or else 0, so that a page left open finds it again. */
+export function lastAdminPort(): number {
+  const file = join(embeddedDirectory(), 'admin-port');
+  return (existsSync(file) && Number(readFileSync(file, 'utf8'))) || 0;
+}
+
+export function rememberAdminPort(origin: string): void {
+  writeFileSync(join(embeddedDirectory(), 'admin-port'), new URL(origin).port);
+}
+
 /** Adds the generated secret when the database is embedded and no other way to check tokens is set. */
 export function withEmbeddedSecret(settings: Settings): Settings {
   if (settings.databaseUrl || settings.jwtSecret || settings.jwksUrl) return settings;

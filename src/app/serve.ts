@@ -4,7 +4,7 @@ import type { Log } from '../domain/log.ts';
 import { isLoopback } from '../http/loopback.ts';
 import { withTokenKeys } from './access.ts';
 import { holdMigratedDatabase } from './database.ts';
-import { demoTenant } from './embedded-directory.ts';
+import { demoTenant, lastAdminPort, rememberAdminPort } from './embedded-directory.ts';
 import type { Launch, Running } from './instance.ts';
 import { listen } from './listener.ts';
 import { createLog } from './log.ts';
@@ -37,11 +37,11 @@ async function startAdmin(settings: Settings, fleet: Fleet, log: Log): Promise<R
   if (settings.adminPort === undefined && settings.databaseUrl) return undefined;
   const { Admin } = await import('../admin/admin.ts');
   const admin = new Admin({ ...settings, fleet, log });
-  const listener = await listen(
-    (req, res) => admin.handle(req, res),
-    settings.adminHost,
-    settings.adminPort ?? 0,
-  );
+  const listenOn = (port: number) => listen((req, res) => admin.handle(req, res), settings.adminHost, port);
+  const listener = await (settings.adminPort === undefined
+    ? listenOn(lastAdminPort()).catch(() => listenOn(0))
+    : listenOn(settings.adminPort));
+  if (settings.adminPort === undefined) rememberAdminPort(listener.origin);
   await admin.start();
   return { origin: listener.origin, stop: () => listener.close(0).finally(() => admin.close()) };
 }

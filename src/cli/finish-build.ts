@@ -18,7 +18,18 @@ const options = { title: 'Shelfgate', favicon: 'data:,', toJSON: () => optionsMa
 
 // GraphiQL leaves its tabs a stray drag offset and applies it on focus, so a tab would jump from under a click.
 const steadyTabs = '<style>.graphiql-tab { transform: none !important }</style>';
-const page = renderGraphiQL(options).replace('<head>', `<head>${steadyTabs}`);
+const script = readFileSync(new URL('../../src/http/assets/graphiql-options.js', import.meta.url), 'utf8');
+const marker = JSON.stringify(optionsMarker);
+const edits = [
+  ['<head>', `<head>${steadyTabs}`],
+  ['globalAPI: false', 'globalAPI: true'],
+  [marker, `graphiqlOptions(${marker})`],
+  ['<div id="root"></div>', `<div id="root"></div><script>{${script}}</script>`],
+] as const;
+const page = edits.reduce((html, [old, edited]) => {
+  if (!html.includes(old)) throw new Error(`GraphiQL's page no longer has ${old}.`);
+  return html.replace(old, () => edited);
+}, renderGraphiQL(options));
 
 // `npx shelfgate` may build again while a server runs, which must never read half a page.
 const draft = `${fileURLToPath(pageFile)}.${process.pid}`;

@@ -10,7 +10,7 @@ import { acceptsGzip, etagOf, isUnchanged } from './negotiation.ts';
 
 /** The same file whether this module runs from src or from dist. */
 export const pageFile = new URL('../../dist/graphiql.html', import.meta.url);
-/** Stands in the built page, as a JSON string, where GraphiQL's options go. */
+/** Stands in the built page, as a JSON string, for the argument of assets/graphiql-options.js. */
 export const optionsMarker = 'SHELFGATE_GRAPHIQL_OPTIONS';
 
 const pageHeaders = {
@@ -24,15 +24,7 @@ const pageHeaders = {
 function optionsJson(token: string | undefined): string {
   const authorization = { authorization: `Bearer ${token ?? 'PASTE-A-TOKEN'}` };
   const headers = JSON.stringify(authorization, null, 2);
-  return JSON.stringify({
-    title: 'Shelfgate',
-    subscriptionsProtocol: 'SSE',
-    headers,
-    defaultTabs: examples.map((query) => ({ query, headers })),
-    // No token goes into the browser's storage, so tabs restored from it rely on the next line.
-    shouldPersistHeaders: false,
-    additionalHeaders: token && authorization,
-  }).replaceAll('<', '\\u003c');
+  return JSON.stringify({ headers, examples }).replaceAll('<', '\\u003c');
 }
 
 /** By options. The page is 9 MB, so it is read and compressed once, off the event loop, and only if asked for. */

@@ -16,6 +16,7 @@ const initdb = find('initdb', [...searchPath, ...debianFolders]);
 export const redisServerPath = find('redis-server');
 export const pgBouncerPath = find('pgbouncer');
 export const chromiumPath = find('chromium');
+export const firefoxPath = find('firefox-esr') ?? find('firefox');
 
 /** Tests that need Postgres, Redis or PgBouncer are skipped without all three. */
 export const hasServers = Boolean(initdb && redisServerPath && pgBouncerPath);
