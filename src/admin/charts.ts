@@ -3,14 +3,14 @@ import { duration, rate } from './format.ts';
 import { type Span, steps } from './history.ts';
 import { html, type Markup } from './html.ts';
 
-/** Where a read can be answered, cheapest first. Each name is also a class with a colour. */
+/** Where a read can be answered, cheapest first. With its label and meaning. Each name is also a class with a colour. */
 export const places = [
-  ['stored', 'Stored answer'],
-  ['memory', 'Memory'],
-  ['filter', 'Key filter'],
-  ['flight', 'Joined flight'],
-  ['redis', 'Redis'],
-  ['postgres', 'Postgres'],
+  ['stored', 'Stored answer', 'a repeated request got its saved response'],
+  ['memory', 'Memory', 'found in this instance'],
+  ['filter', 'Key filter', 'known not to exist, without asking'],
+  ['flight', 'Joined flight', 'shared a load that another read began'],
+  ['redis', 'Redis', 'found in the shared cache'],
+  ['postgres', 'Postgres', 'needed a query'],
 ] as const;
 
 /** The plot is one unit wide for each step, and this many high. */

@@ -3,7 +3,8 @@ import type { Survey } from './fleet.ts';
 import { amount, listed } from './format.ts';
 import type { WorkerReport } from './worker-report.ts';
 
-export type Level = 'healthy' | 'degraded' | 'failing';
+/** Idle is no known trouble, and no recent word from Postgres either. */
+export type Level = 'healthy' | 'idle' | 'degraded' | 'failing';
 
 export interface Situation {
   readonly survey: Survey;
@@ -12,7 +13,7 @@ export interface Situation {
 }
 
 export interface Trouble {
-  readonly level: Exclude<Level, 'healthy'>;
+  readonly level: 'degraded' | 'failing';
   readonly cause: string;
   /** What it costs, and what to do. */
   readonly advice: string;
@@ -23,6 +24,18 @@ const tellingReads = 1000;
 
 const failing = (cause: string, advice: string): Trouble => ({ level: 'failing', cause, advice });
 const degraded = (cause: string, advice: string): Trouble => ({ level: 'degraded', cause, advice });
+
+/** A frozen Postgres has failed two polls by then, so a busy instance is never taken for an idle one. */
+const idleAfterMs = 4000;
+
+/** Since Postgres last answered any worker's poll. Infinite if it never has. */
+export function pollAgeMs(reports: readonly WorkerReport[]): number {
+  return Math.min(...reports.map(({ poll }) => poll.ageMs ?? Infinity));
+}
+
+export function isIdle(reports: readonly WorkerReport[]): boolean {
+  return pollAgeMs(reports) > idleAfterMs;
+}
 
 function isThrashing(reports: readonly WorkerReport[], counts: Counts): boolean {
   const { postgres, ...cached } = readsByPlace(counts);
@@ -57,7 +70,7 @@ export function troublesOf({ survey, lastMinute, lastFiveMinutes }: Situation): 
       reports.some(({ postgresBreaker }) => postgresBreaker !== 'closed') &&
       failing(
         'The breaker for Postgres is open',
-        'Misses and writes have been failing, while cached reads work. It closes with the next that succeeds.',
+        'Writes and uncached reads kept failing, so most are now refused at once. Cached reads work. It closes when a trial succeeds.',
       ),
     reports.length < workers &&
       (reports.length === 0 ? failing : degraded)(
@@ -83,7 +96,7 @@ export function troublesOf({ survey, lastMinute, lastFiveMinutes }: Situation): 
     lastMinute.shed > 0 &&
       degraded(
         `Work was shed: ${recently(lastMinute.shed)}`,
-        'Too much was waiting for Postgres. Look for slow statements, or raise `DATABASE_POOL_SIZE`.',
+        'It was refused because too much was waiting for Postgres. Look for slow statements, or raise `DATABASE_POOL_SIZE`.',
       ),
     !isCutOff &&
       unavailable > 0 &&

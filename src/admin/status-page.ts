@@ -1,9 +1,9 @@
-import { lanes } from '../http/traffic.ts';
+import { type Lane, lanes } from '../http/traffic.ts';
 import { BiggestKeys } from '../redis/biggest-keys.ts';
 import { latencyChart, places, readsChart } from './charts.ts';
 import { type Counts, readsByPlace, sum } from './counts.ts';
 import { amount, duration, percent, size } from './format.ts';
-import { type Level, type Situation, type Trouble, troublesOf } from './health.ts';
+import { isIdle, type Level, type Situation, type Trouble, troublesOf } from './health.ts';
 import type { Span } from './history.ts';
 import { type Content, html, type Markup } from './html.ts';
 import { quantileMs } from './latency.ts';
@@ -12,22 +12,33 @@ import type { WorkerReport } from './worker-report.ts';
 
 const keysShown = 6;
 
+const laneMeanings: Record<Lane, string> = {
+  stored: 'a saved response, sent again',
+  compiled: 'a known query, run as compiled code',
+  yoga: 'all else, run by GraphQL Yoga',
+  refused: 'turned away before any query ran',
+};
+
 /** Text between backticks is code. */
 function withCode(text: string): Content {
   return text.split('`').map((piece, index) => (index % 2 === 1 ? html`<code>${piece}</code>` : piece));
 }
 
-function summary(lastMinute: Counts): string {
+function summary({ survey: { reports }, lastMinute }: Situation): string {
   const reads = readsByPlace(lastMinute);
   const all = sum(Object.values(reads), Number);
-  if (all === 0) return 'No reads in the last minute. An idle instance does not poll Postgres.';
-  return `${percent(all - reads.postgres, all)} of ${amount(all)} reads in the last minute needed no query of their own.`;
+  const share =
+    all === 0
+      ? 'No reads in the last minute.'
+      : `${percent(all - reads.postgres, all)} of ${amount(all)} reads in the last minute needed no query of their own.`;
+  const caveat = 'Only requests make the gateway ask Postgres, so whether it is up now is not known.';
+  return isIdle(reports) ? `${share} ${caveat}` : share;
 }
 
-function verdict(level: Level, troubles: readonly Trouble[], lastMinute: Counts): Markup {
+function verdict(level: Level, troubles: readonly Trouble[], situation: Situation): Markup {
   const reasons = troubles.map(({ cause, advice }) => html`<p><b>${cause}.</b> ${withCode(advice)}</p>`);
   return html`<section class="verdict ${level}" aria-label="Verdict">
-    <h1>The cache is ${level}</h1>${reasons.length > 0 ? reasons : html`<p>${summary(lastMinute)}</p>`}
+    <h1>The cache is ${level}</h1>${reasons.length > 0 ? reasons : html`<p>${summary(situation)}</p>`}
   </section>`;
 }
 
@@ -50,7 +61,8 @@ function readsCard(spans: readonly Span[], lastMinute: Counts): Markup {
   const reads = readsByPlace(lastMinute);
   const all = sum(Object.values(reads), Number);
   const shares = places.map(
-    ([place, label]) => html`<li>${swatch(place, label)} <b>${percent(reads[place], all)}</b></li>`,
+    ([place, label, meaning]) =>
+      html`<li>${swatch(place, label)} <b>${percent(reads[place], all)}</b><small>${meaning}</small></li>`,
   );
   const legend = html`<ul class="legend">${shares}</ul>`;
   return card('Where reads are answered', 'shares of the last minute', [readsChart(spans), legend]);
@@ -64,9 +76,14 @@ function latencyCard(spans: readonly Span[]): Markup {
 function lanesCard(lastMinute: Counts): Markup {
   const rows = lanes.map((lane) => {
     const { requests, buckets } = lastMinute.lanes[lane];
-    return [lane, amount(requests), duration(quantileMs(buckets, 0.5)), duration(quantileMs(buckets, 0.99))];
+    const name = html`${lane}<small class="meaning">${laneMeanings[lane]}</small>`;
+    return [name, amount(requests), duration(quantileMs(buckets, 0.5)), duration(quantileMs(buckets, 0.99))];
   });
-  return card('Lanes', 'last minute', table(['Lane', 'Requests', 'Median', '99th'], rows));
+  return card(
+    'Lanes',
+    'how requests were answered, last minute',
+    table(['Lane', 'Requests', 'Median', '99th'], rows),
+  );
 }
 
 function keysTable(headings: string[], rows: [key: string, figure: string][], ifNone: string): Markup {
@@ -83,9 +100,9 @@ function hotKeysCard(reports: readonly WorkerReport[]): Markup {
   const rows = [...byName]
     .map(([name, sightings]) => ({ name, reads: sum(sightings, ({ reads }) => reads) }))
     .sort((a, b) => b.reads - a.reads)
-    .map(({ name, reads }): [string, string] => [name, `≈ ${amount(reads)}`]);
-  const body = keysTable(['Tenant / product', 'Reads'], rows, 'No product has been read yet.');
-  return card('Hot keys', 'sampled; old reads fade', body);
+    .map(({ name, reads }): [string, string] => [name, `≈ ${amount(Math.round(reads))}`]);
+  const body = keysTable(['Tenant / product', 'Reads'], rows, 'No product has been read lately.');
+  return card('Hot keys', 'most read; counts halve each minute', body);
 }
 
 function bigKeysCard(reports: readonly WorkerReport[]): Markup {
@@ -102,7 +119,7 @@ function bigKeysCard(reports: readonly WorkerReport[]): Markup {
 export function renderStatusPage(situation: Situation, spans: readonly Span[], auditRate: number): string {
   const { survey, lastMinute } = situation;
   const troubles = troublesOf(situation);
-  const level = troubles[0]?.level ?? 'healthy';
+  const level = troubles[0]?.level ?? (isIdle(survey.reports) ? 'idle' : 'healthy');
   return html`<!doctype html>
 <html lang="en">
 <head>
@@ -122,7 +139,7 @@ export function renderStatusPage(situation: Situation, spans: readonly Span[], a
     <h1>The gateway does not answer</h1><p>Below is what it last reported. This page keeps trying.</p>
   </section>
   <main>
-    ${verdict(level, troubles, lastMinute)}
+    ${verdict(level, troubles, situation)}
     <div class="tiles">${tiles(situation, auditRate)}</div>
     <div class="charts">${readsCard(spans, lastMinute)}${latencyCard(spans)}</div>
     <div class="tables">${lanesCard(lastMinute)}${hotKeysCard(survey.reports)}${bigKeysCard(survey.reports)}</div>

@@ -1,7 +1,7 @@
 import type { BreakerState } from '../guard/breaker.ts';
 import { sum } from './counts.ts';
 import { amount, duration, listed, size } from './format.ts';
-import type { Level, Situation } from './health.ts';
+import { isIdle, type Level, pollAgeMs, type Situation } from './health.ts';
 import { html, type Markup } from './html.ts';
 import type { WorkerReport } from './worker-report.ts';
 
@@ -15,28 +15,22 @@ function worst(states: readonly BreakerState[]): BreakerState {
   return states.includes('open') ? 'open' : (states.find((state) => state === 'half-open') ?? 'closed');
 }
 
-function isIdle({ ageMs }: WorkerReport['poll']): boolean {
-  return ageMs === null || ageMs > 1000;
-}
-
 function pollTile(reports: readonly WorkerReport[]): Tile {
-  const polls = reports.map(({ poll }) => poll).sort((a, b) => (a.ageMs ?? Infinity) - (b.ageMs ?? Infinity));
-  const failing = polls.findLast((poll) => poll.isFailing);
-  if (failing) {
-    const detail = failing.ageMs === null ? 'never proven' : `last proven ${duration(failing.ageMs)} ago`;
-    return { level: 'failing', value: 'Failing', detail };
+  const failing = reports.filter(({ poll }) => poll.isFailing);
+  const ageMs = pollAgeMs(failing.length > 0 ? failing : reports);
+  const age = Number.isFinite(ageMs) && duration(Math.round(ageMs));
+  if (failing.length > 0) {
+    return {
+      level: 'failing',
+      value: 'Failing',
+      detail: age ? `last succeeded ${age} ago` : 'never succeeded',
+    };
   }
-  const [newest] = polls;
-  if (newest?.ageMs == null) return { level: 'healthy', value: 'Idle', detail: 'the first read will poll' };
-  const age = duration(Math.round(newest.ageMs));
-  const lease = `the lease is ${duration(newest.leaseMs)}`;
-  return isIdle(newest)
-    ? { level: 'healthy', value: 'Idle', detail: `last polled ${age} ago` }
-    : {
-        level: 'healthy',
-        value: age,
-        detail: newest.ageMs > newest.leaseMs ? 'the next read polls first' : lease,
-      };
+  if (!age) return { level: 'neutral', value: 'Idle', detail: 'the first read will poll' };
+  if (isIdle(reports)) return { level: 'neutral', value: 'Idle', detail: `last polled ${age} ago` };
+  const leaseMs = Math.max(...reports.map(({ poll }) => poll.leaseMs));
+  const detail = ageMs > leaseMs ? 'the next read polls first' : `a poll is good for ${duration(leaseMs)}`;
+  return { level: 'healthy', value: age, detail };
 }
 
 function postgresTile(reports: readonly WorkerReport[]): Tile {
@@ -44,24 +38,26 @@ function postgresTile(reports: readonly WorkerReport[]): Tile {
   const pool = (field: keyof WorkerReport['pool']) => sum(reports, (report) => report.pool[field]);
   const queue = pool('waiting') > 0 ? ` · ${amount(pool('waiting'))} waiting` : '';
   const detail = `breaker ${state} · pool ${pool('busy')}/${pool('size')}${queue}`;
-  if (state !== 'closed' || reports.some(({ poll }) => poll.isFailing)) {
-    return { level: 'failing', value: 'Failing', detail };
+  if (state !== 'closed') return { level: 'failing', value: 'Failing', detail };
+  if (reports.some(({ poll }) => poll.isFailing)) {
+    return { level: 'failing', value: 'Failing', detail: 'polls get no answer' };
   }
-  return reports.every(({ poll }) => isIdle(poll))
+  return isIdle(reports)
     ? { level: 'neutral', value: 'Not asked', detail }
     : { level: 'healthy', value: 'Up', detail };
 }
 
 function redisTile(reports: readonly WorkerReport[]): Tile {
   const connections = reports.flatMap(({ redis }) => redis ?? []);
-  if (connections.length === 0) return { level: 'neutral', value: 'Not used', detail: 'memory only' };
+  if (connections.length === 0)
+    return { level: 'neutral', value: 'Not used', detail: 'REDIS_URL is not set' };
   const breakers = connections.flatMap((redis) => redis.breakers);
   const detail =
     breakers.length === 0
       ? 'no primary found'
       : `breaker ${listed(breakers.map((breaker) => breaker.state))}`;
   return connections.every((redis) => redis.isConnected)
-    ? { level: 'healthy', value: 'Up', detail }
+    ? { level: 'healthy', value: 'Connected', detail }
     : { level: 'degraded', value: 'Down', detail };
 }
 
@@ -70,6 +66,7 @@ function auditTile({ survey, lastFiveMinutes }: Situation, auditRate: number): T
   if (auditRate === 0) return { level: 'neutral', value: 'Off', detail: 'AUDIT_RATE is 0' };
   const tile = { value: `${amount(mismatches)} wrong`, detail: `of ${amount(audited)} copies checked` };
   if (lastFiveMinutes.mismatches > 0) return { level: 'failing', ...tile };
+  if (audited === 0) return { level: 'neutral', ...tile };
   return { level: mismatches > 0 ? 'degraded' : 'healthy', ...tile };
 }
 
@@ -80,9 +77,15 @@ function memoryTile(reports: readonly WorkerReport[]): Tile {
   return { level: 'neutral', value: size(total('bytes')), detail };
 }
 
-function refusalsTile({ lastMinute: { shed, limited } }: Situation): Tile {
-  const detail = `${amount(shed)} shed · ${amount(limited)} rate-limited`;
-  return { level: shed > 0 ? 'degraded' : 'neutral', value: amount(shed + limited), detail };
+/** By HTTP status, so that each request counts once, whichever lane refused it. */
+function refusalsTile({ lastMinute: { statuses } }: Situation): Tile {
+  const { 503: unavailable = 0, 429: limited = 0 } = statuses;
+  const all = sum(Object.entries(statuses), ([status, count]) => (Number(status) >= 400 ? count : 0));
+  const causes = Object.entries({ unavailable, 'rate-limited': limited, other: all - unavailable - limited })
+    .filter(([, count]) => count > 0)
+    .map(([cause, count]) => `${amount(count)} ${cause}`);
+  const detail = causes.join(' · ') || 'no request';
+  return { level: unavailable > 0 ? 'degraded' : 'neutral', value: amount(all), detail };
 }
 
 /** The state of each part, in a row. */
@@ -91,16 +94,17 @@ export function tiles(situation: Situation, auditRate: number): Markup[] {
   const unknown: Tile = { level: 'neutral', value: '–', detail: 'no worker answers' };
   const reported = (tileOf: (reports: readonly WorkerReport[]) => Tile) =>
     reports.length > 0 ? tileOf(reports) : unknown;
-  return Object.entries({
-    'Poll age': reported(pollTile),
-    Postgres: reported(postgresTile),
-    Redis: reported(redisTile),
-    Audit: auditTile(situation, auditRate),
-    Memory: reported(memoryTile),
-    'Refused, last minute': refusalsTile(situation),
-  }).map(
-    ([name, { level, value, detail }]) => html`<section class="tile ${level}" aria-label="${name}">
-      <h2>${name}</h2><strong>${value}</strong><small>${detail}</small>
+  const row: [name: string, meaning: string, tile: Tile][] = [
+    ['Poll age', 'Time since Postgres was last asked what has changed', reported(pollTile)],
+    ['Postgres', 'A breaker opens to stop calls to a failing server', reported(postgresTile)],
+    ['Redis', 'The cache that instances share. Losing it costs only speed', reported(redisTile)],
+    ['Audit', 'Compares a sample of cached data with Postgres', auditTile(situation, auditRate)],
+    ['Memory', 'The cache inside this instance', reported(memoryTile)],
+    ['Refused, last minute', 'Requests that got an HTTP error, as for a bad token', refusalsTile(situation)],
+  ];
+  return row.map(
+    ([name, meaning, { level, value, detail }]) => html`<section class="tile ${level}" aria-label="${name}">
+      <h2>${name}</h2><strong>${value}</strong><span>${detail}</span><small>${meaning}</small>
     </section>`,
   );
 }

@@ -114,6 +114,6 @@ export function reportOn(parts: Observed, worker: number): WorkerReport {
     filterBytes: parts.filters.bytes,
     residentBytes: process.memoryUsage.rss(),
     subscriptions: parts.feed.size,
-    hotKeys: parts.hotKeys.hottest(hotKeysPerWorker),
+    hotKeys: parts.hotKeys.hottest(hotKeysPerWorker, Date.now()),
   };
 }

@@ -3,43 +3,60 @@ import { keyOfScope } from '../domain/scopes.ts';
 export interface HotKey {
   readonly tenantId: string;
   readonly key: string;
-  /** An estimate, in which older reads fade. */
+  /** An estimate, in which a read counts half after a minute. */
   reads: number;
 }
 
-/** One request in this many is looked at. */
-const sampling = 64;
+/** So many requests in each second are all counted. Of the rest, an ever smaller share is. */
+const countedInFull = 64;
 const capacity = 2000;
 const halfLifeMs = 60_000;
 
-/** The most read products, estimated from a sample of requests in bounded memory. */
+/** The most read products, in bounded time and memory: counted when traffic is light, and else estimated. */
 export class HotKeys {
-  readonly #counts = new Map<string, HotKey>();
-  #requests = 0;
+  #counts = new Map<string, HotKey>();
+  readonly #random: () => number;
   #fadedAt = 0;
+  #requestsSinceFade = 0;
+
+  constructor(random = Math.random) {
+    this.#random = random;
+  }
 
   /** Takes what one request read. */
   observe(tenantId: string, read: { readonly scopes: readonly string[] }, now: number): void {
-    if (this.#requests++ % sampling !== 0) return;
-    if (now - this.#fadedAt > halfLifeMs || this.#counts.size > capacity) this.#fade(now);
+    if (Math.abs(now - this.#fadedAt) >= 1000) this.#fade(now);
+    // Picked by chance, because every nth request would keep meeting the same key of a regular pattern.
+    const standsFor = Math.max(1, ++this.#requestsSinceFade / countedInFull);
+    if (standsFor * this.#random() >= 1) return;
     for (const scope of read.scopes.slice(0, 250)) {
       const key = keyOfScope(scope);
       if (key === undefined) continue;
       const count = this.#counts.get(`${tenantId}:${key}`) ?? { tenantId, key, reads: 0 };
-      count.reads += sampling;
+      count.reads += standsFor;
       this.#counts.set(`${tenantId}:${key}`, count);
     }
+    if (this.#counts.size > capacity) this.#counts = new Map(this.#ranked().slice(0, capacity / 2));
   }
 
-  hottest(count: number): HotKey[] {
-    return [...this.#counts.values()].sort((a, b) => b.reads - a.reads).slice(0, count);
+  hottest(count: number, now: number): HotKey[] {
+    this.#fade(now);
+    return this.#ranked()
+      .slice(0, count)
+      .map(([, hotKey]) => ({ ...hotKey }));
+  }
+
+  #ranked(): [string, HotKey][] {
+    return [...this.#counts].sort(([, a], [, b]) => b.reads - a.reads);
   }
 
   #fade(now: number): void {
+    const kept = 0.5 ** (Math.max(0, now - this.#fadedAt) / halfLifeMs);
     this.#fadedAt = now;
+    this.#requestsSinceFade = 0;
     for (const [name, count] of this.#counts) {
-      count.reads = Math.floor(count.reads / 2);
-      if (count.reads < sampling) this.#counts.delete(name);
+      count.reads *= kept;
+      if (count.reads < 0.5) this.#counts.delete(name);
     }
   }
 }

@@ -27,7 +27,7 @@ describe('the verdict', () => {
     ['a client over its rate limit', { counted: { limited: 9 } }],
     ['a cold cache', { counted: misses }],
     ['a full memory that hits', { state: full }],
-  ])('%s is healthy', (_, given) => expect(troublesOf(situation(given))).toEqual([]));
+  ])('%s is no trouble', (_, given) => expect(troublesOf(situation(given))).toEqual([]));
 
   test.each([
     ['failing', 'The breaker for Postgres is open', { state: { postgresBreaker: 'half-open' } }],
