@@ -64,11 +64,18 @@ export async function withCommands<Result>(
   }
 }
 
+/** The adapter connects whenever a call finds it closed, which would revive a connection that was given up. */
+class OneConnectionStore extends KeyvRedis<unknown> {
+  override async getClient() {
+    return this.client;
+  }
+}
+
 /** Both clients' connections to one server. They are used until the first trouble, and then replaced. */
 export class Clients {
   readonly entries: Keyv;
   readonly commands: Commands;
-  readonly #store: KeyvRedis<unknown>;
+  readonly #store: OneConnectionStore;
   readonly #closing = new AbortController();
 
   constructor(endpoint: Endpoint, onLost: (error: unknown) => void) {
@@ -86,7 +93,7 @@ export class Clients {
       // The caller has one deadline for a whole batch, which is cheaper than a timer for each command.
       commandOptions: { timeout: undefined },
     });
-    this.#store = new KeyvRedis(client as ConstructorParameters<typeof KeyvRedis>[0], {
+    this.#store = new OneConnectionStore(client as ConstructorParameters<typeof KeyvRedis>[0], {
       throwOnErrors: true,
     });
     // Keyv rejects only while it has no error listener; with one, a failure would look like a miss.
@@ -109,8 +116,6 @@ export class Clients {
 
   /** Fails every call under way, and frees what was waiting to be sent. */
   close(): void {
-    // The adapter would otherwise reconnect for a call that had not reached it yet.
-    this.#store.getClient = () => Promise.reject(new Error('The connection to Redis was closed.'));
     void this.#store.disconnect(true);
     this.#closing.abort();
     this.commands.disconnect();

@@ -6,7 +6,14 @@ import { Server } from './server.ts';
 /** The least time between two discoveries, and the age at which use of the last one starts another. */
 const discovery = { pauseMs: 250, maxAgeMs: 5000 };
 
-/** Which server has which slot. Both clients follow this one view, so they cannot disagree. */
+/**
+ * Which server has which slot. Both clients follow this one view, so they cannot disagree.
+ *
+ * The libraries' own Cluster and Sentinel clients (@keyv/redis 6.2, ioredis 6.2) do not keep a failure cheap.
+ * Keyv's batches never follow MOVED, and fail whole when one shard does. Its Cluster client does not connect
+ * while a primary is dead, and its Sentinel client holds a call past its timeout during a failover. Neither
+ * library has a breaker for each node, so every call to a frozen one waits out the deadline.
+ */
 export class Topology {
   readonly servers = new Map<string, Server>();
   /** Resolves when the first discovery and the first attempts to connect have ended, either way. */
