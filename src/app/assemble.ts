@@ -18,6 +18,7 @@ import { Documents } from '../graphql/documents.ts';
 import { Plans } from '../graphql/plans.ts';
 import { Renditions } from '../graphql/renditions.ts';
 import { publicSchema } from '../graphql/schema.ts';
+import { Allowances } from '../guard/caller.ts';
 import { RateLimits } from '../guard/rate-limits.ts';
 import { CompiledLane } from '../http/compiled-lane.ts';
 import { Front } from '../http/front.ts';
@@ -80,7 +81,7 @@ export function assemble(
   });
   const filters = new KeyFilters({ database, known, isWatched, clock, log });
   const caches = createCaches(defineKinds(database, filters, settings), tiers, audit);
-  const feed = new ProductFeed({ ...settings, known, lease, isWatched });
+  const feed = new ProductFeed({ ...settings, known, lease, clock, tenantOf, isWatched });
   const views = new ViewCounter({ database, redis, log });
   const rateLimits = new RateLimits({
     perClient: settings.rateLimitClient,
@@ -88,6 +89,7 @@ export function assemble(
     shared: redis?.rateCounters,
     clock,
   });
+  const allowances = new Allowances(rateLimits);
 
   const documents = new Documents();
   const persisted = new PersistedQueries(redis?.entries);
@@ -100,8 +102,6 @@ export function assemble(
     stored,
     compiled: new CompiledLane(documents, new Plans(new Renditions(budget('renditions'))), persisted),
     askYoga: yogaLane({ schema: publicSchema, documents, persisted, traffic, log }),
-    charge: (tenantId, req, points) =>
-      rateLimits.charge(tenantId, proxyAddr(req, isTrustedProxy) ?? '', points),
     auditRate: settings.auditRate,
     traffic,
     hotKeys,
@@ -110,6 +110,8 @@ export function assemble(
   const authenticator = new Authenticator(settings, clock, log);
   const front = new Front({
     authenticator,
+    allowances,
+    addressOf: (req) => proxyAddr(req, isTrustedProxy) ?? '',
     lease,
     lanes,
     traffic,
@@ -162,6 +164,7 @@ export function assemble(
       feed,
       views,
       rateLimits,
+      allowances,
       traffic,
       hotKeys,
     },

@@ -128,6 +128,7 @@ export class Cache<Tenant extends Owner, Args, Value> {
 
     const { copy, tier, cost } = await lead(flights, lookup.key, load(lookup));
     reading.trace?.costs.add(cost);
+    if (tier === 'postgres' && copy.value === null) reading.absences++;
     return this.#answer(tenant, args, reading, copy, tier);
   }
 

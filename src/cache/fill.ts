@@ -102,7 +102,12 @@ export class Fill<Tenant extends Owner, Args, Value> {
       if (this.#shared && kept.length > 0) {
         this.#cost.redisCalls++;
         const stored = await this.#shared.write(
-          kept.map(({ job, copy, ttlMs }) => ({ key: job.item.key, value: copy.toEntry(), ttlMs })),
+          kept.map(({ job, copy, ttlMs }) => ({
+            key: job.item.key,
+            value: copy.toEntry(),
+            ttlMs,
+            quotaOf: this.#kind.isOpenEnded || copy.value === null ? this.#tenant.id : undefined,
+          })),
         );
         for (const [index, { lock }] of kept.entries()) if (stored[index]) unfulfilled.delete(lock);
       }

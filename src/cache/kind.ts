@@ -28,6 +28,8 @@ export interface Kind<Tenant extends Owner, Args, Value> {
   readonly cost: number;
   /** Keeps it out of the shared tier. */
   readonly isLocal?: boolean;
+  /** Callers can make up arguments without end, so its entries count against the tenant's quota in Redis. */
+  readonly isOpenEnded?: boolean;
   /** Its changes are not logged, so it is only as fresh as its lifetime, and is not audited. */
   readonly isApproximate?: boolean;
 

@@ -22,6 +22,8 @@ export class Reading {
   /** Cached values are also compared with Postgres, in the background. */
   isAudited = false;
   trace: Trace | undefined;
+  /** How many lookups were taken to Postgres and found nothing. */
+  absences = 0;
 
   readonly #scopeLists: (readonly string[])[] = [];
   /** The earliest time at which something that was read wants refreshing. */

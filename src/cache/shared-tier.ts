@@ -3,6 +3,8 @@ export interface SharedEntry {
   /** Any JSON value. */
   readonly value: unknown;
   readonly ttlMs: number;
+  /** The tenant whose quota it counts against, if the size of a catalog does not bound such entries. */
+  readonly quotaOf?: string | undefined;
 }
 
 /**

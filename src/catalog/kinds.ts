@@ -120,6 +120,7 @@ export function defineKinds(database: Database, filters: KeyFilters, lifetimes: 
     version: 1,
     batchSize: 1,
     cost: 5,
+    isOpenEnded: true,
     id: digest,
     lifetimeMs: lifetime(lifetimes.listTtlSeconds),
   };

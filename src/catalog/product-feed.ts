@@ -1,63 +1,18 @@
-import { Refusal, unavailable } from '../domain/errors.ts';
-import { keyScope } from '../domain/scopes.ts';
+import type { Clock } from '../domain/clock.ts';
+import { type Refusal, unavailable } from '../domain/errors.ts';
 import type { KnownChanges } from '../freshness/known-changes.ts';
 import type { Lease } from '../freshness/lease.ts';
 import type { Tenant } from '../postgres/source.ts';
+import { type SeatLimits, Seats, type Subscriber } from './seats.ts';
+import { type Follower, type Seen, Topics } from './topics.ts';
+import { Watch } from './watch.ts';
 
-/**
- * One subscriber's interest in some keys. It holds which of them may have changed, never the changes,
- * so a subscriber that stops reading costs no more than one that keeps up.
- */
-export class Watch {
-  readonly tenant: Tenant;
-  readonly keys: readonly string[];
-  readonly #onEnd: () => void;
-  #dirty: Set<string>;
-  #ending: Refusal | 'done' | undefined;
-  #wake: (() => void) | undefined;
-
-  constructor(tenant: Tenant, keys: readonly string[], onEnd: () => void) {
-    this.tenant = tenant;
-    this.keys = keys;
-    this.#dirty = new Set(keys);
-    this.#onEnd = onEnd;
-  }
-
-  get hasEnded(): boolean {
-    return this.#ending !== undefined;
-  }
-
-  /** Waits for keys that may have changed; the first time that is all of them. Or gives why it ended. */
-  async take(): Promise<string[] | Refusal | 'done'> {
-    while (this.#dirty.size === 0 && !this.#ending) {
-      await new Promise<void>((resolve) => {
-        this.#wake = resolve;
-      });
-    }
-    const keys = [...this.#dirty];
-    this.#dirty = new Set();
-    return this.#ending ?? keys;
-  }
-
-  mark(keys: readonly string[]): void {
-    for (const key of keys) this.#dirty.add(key);
-    this.#wake?.();
-  }
-
-  end(reason: Refusal | 'done'): void {
-    if (this.#ending) return;
-    this.#ending = reason;
-    this.#onEnd();
-    this.#wake?.();
-  }
-}
-
-export interface FeedOptions {
+export interface FeedOptions extends SeatLimits {
   readonly known: KnownChanges;
   readonly lease: Lease;
+  readonly clock: Clock;
+  readonly tenantOf: (id: string) => Tenant;
   readonly isWatched: (tenant: Tenant) => boolean;
-  readonly subscriptionsPerToken: number;
-  readonly subscriptionsPerInstance: number;
 }
 
 const pollEveryMs = 40;
@@ -67,23 +22,19 @@ const rereadEveryMs = 1000;
 /** Tells subscribers of changes from the change log, and keeps the log polled while there are any. */
 export class ProductFeed {
   readonly #options: FeedOptions;
-  readonly #watches = new Set<Watch>();
-  /** By tenant, then scope: each interested watch and its key. */
-  readonly #index = new Map<string, Map<string, Map<Watch, string>>>();
-  readonly #perToken = new Map<string, number>();
-  #weight = 0;
+  readonly #seats: Seats;
+  /** Each with its followers by key. */
+  readonly #watches = new Map<Watch, Map<string, Follower>>();
+  readonly #byTenant = new Map<string, Topics>();
   #timers: NodeJS.Timeout[] = [];
   #closing: Refusal | undefined;
 
   constructor(options: FeedOptions) {
     this.#options = options;
+    this.#seats = new Seats(options);
     options.known.onChange((tenantId, scopes) => {
-      if (tenantId === null) return this.#markAll(() => true);
-      const byScope = this.#index.get(tenantId);
-      if (!byScope) return;
-      for (const scope of scopes ?? byScope.keys()) {
-        for (const [watch, key] of byScope.get(scope) ?? []) watch.mark([key]);
-      }
+      if (tenantId !== null) this.#byTenant.get(tenantId)?.doubt(scopes);
+      else for (const topics of this.#byTenant.values()) topics.doubt(null);
     });
   }
 
@@ -91,33 +42,28 @@ export class ProductFeed {
     return this.#watches.size;
   }
 
-  /**
-   * The caller must end the watch. It counts against the credential `token` once for each KB of its
-   * request, all of which stays in memory.
-   */
-  watch(tenant: Tenant, keys: readonly string[], token: string, requestBytes: number): Watch {
-    const weight = Math.max(1, Math.ceil(requestBytes / 1024));
-    const { subscriptionsPerToken, subscriptionsPerInstance } = this.#options;
-    const held = this.#perToken.get(token) ?? 0;
+  /** It may refuse. The caller must end the watch. */
+  watch(tenant: Tenant, keys: readonly string[], subscriber: Subscriber): Watch {
     if (this.#closing) throw this.#closing;
-    if (held + weight > subscriptionsPerToken) {
-      const message = `The limit is ${subscriptionsPerToken} subscriptions for a token, at 1 KB each.`;
-      throw new Refusal('RATE_LIMITED', message, { retryAfterSeconds: 10 });
-    }
-    if (this.#weight + weight > subscriptionsPerInstance) {
-      const message = `The limit is ${subscriptionsPerInstance} subscriptions on an instance, at 1 KB each.`;
-      throw new Refusal('OVERLOADED', message, { retryAfterSeconds: 10 });
-    }
-
-    const watch = new Watch(tenant, keys, () => this.#remove(watch, token, weight));
-    this.#perToken.set(token, held + weight);
-    this.#weight += weight;
-    const byScope = this.#index.get(tenant.id) ?? new Map<string, Map<Watch, string>>();
-    this.#index.set(tenant.id, byScope);
-    for (const key of keys)
-      byScope.set(keyScope(key), (byScope.get(keyScope(key)) ?? new Map()).set(watch, key));
-    if (this.#watches.add(watch).size === 1) this.#startTimers();
+    const freeSeat = this.#seats.take(tenant.id, subscriber, keys.length);
+    const watch: Watch = new Watch(tenant, keys, () => {
+      freeSeat();
+      this.#remove(watch);
+    });
+    if (this.#watches.set(watch, new Map()).size === 1) this.#startTimers();
     return watch;
+  }
+
+  /** Takes what a key's event was made from. The key is due again when any of that changes, or at `endsAt`. */
+  sent(watch: Watch, key: string, seen: readonly Seen[], endsAt: number): void {
+    const followers = this.#watches.get(watch);
+    if (!followers) return;
+    const follower = followers.get(key) ?? { watch, key, topics: [], round: 0 };
+    followers.set(key, follower);
+    watch.unmark(key);
+    watch.markAt(key, endsAt);
+    const logged = seen.filter(({ cache }) => !cache.kind.isApproximate);
+    this.#topicsOf(watch.tenant.id).follow(follower, logged);
   }
 
   close(): void {
@@ -125,35 +71,57 @@ export class ProductFeed {
     this.#endAll(this.#closing);
   }
 
-  #remove(watch: Watch, token: string, weight: number): void {
-    this.#weight -= weight;
-    const held = (this.#perToken.get(token) ?? weight) - weight;
-    if (held === 0) this.#perToken.delete(token);
-    else this.#perToken.set(token, held);
-    const byScope = this.#index.get(watch.tenant.id);
-    for (const scope of watch.keys.map(keyScope)) {
-      const watches = byScope?.get(scope);
-      watches?.delete(watch);
-      if (watches?.size === 0) byScope?.delete(scope);
+  #topicsOf(tenantId: string): Topics {
+    const { known, clock, lease, tenantOf } = this.#options;
+    let topics = this.#byTenant.get(tenantId);
+    if (!topics) {
+      topics = new Topics({ known, clock, renew: () => lease.acquire().then(() => tenantOf(tenantId)) });
+      this.#byTenant.set(tenantId, topics);
     }
+    return topics;
+  }
+
+  #remove(watch: Watch): void {
+    const topics = this.#byTenant.get(watch.tenant.id);
+    for (const follower of this.#watches.get(watch)?.values() ?? []) topics?.follow(follower, []);
+    if (topics?.isEmpty) this.#byTenant.delete(watch.tenant.id);
     this.#watches.delete(watch);
     if (this.size === 0) for (const timer of this.#timers) clearInterval(timer);
   }
 
   #startTimers(): void {
-    const { lease, isWatched } = this.#options;
-    this.#timers = [
-      // Silence tells a subscriber that its prices stand, so a feed that cannot know that has to end.
-      setInterval(() => lease.acquire().catch((error: Refusal) => this.#endAll(error)), pollEveryMs),
-      setInterval(() => this.#markAll((watch) => !isWatched(watch.tenant)), rereadEveryMs),
-    ];
+    const { lease } = this.#options;
+    const poll = () =>
+      lease.acquire().then(
+        () => this.#review(),
+        // Silence tells a subscriber that its prices stand, so a feed that cannot know that has to end.
+        (error: Refusal) => this.#endAll(error),
+      );
+    this.#timers = [setInterval(poll, pollEveryMs), setInterval(() => this.#rereadUnlogged(), rereadEveryMs)];
   }
 
-  #markAll(applies: (watch: Watch) => boolean): void {
-    for (const watch of this.#watches) if (applies(watch)) watch.mark(watch.keys);
+  /** Wakes those for whom a time has come, or whose tenant is not what it was. */
+  #review(): void {
+    const { known, tenantOf } = this.#options;
+    for (const watch of this.#watches.keys()) {
+      watch.reach(known.now);
+      try {
+        const tenant = tenantOf(watch.tenant.id);
+        if (tenant !== watch.tenant) watch.mark([]);
+        watch.tenant = tenant;
+      } catch (error) {
+        watch.end(error as Refusal);
+      }
+    }
+  }
+
+  #rereadUnlogged(): void {
+    for (const tenant of new Set(Array.from(this.#watches.keys(), (watch) => watch.tenant))) {
+      if (!this.#options.isWatched(tenant)) this.#byTenant.get(tenant.id)?.doubt(null);
+    }
   }
 
   #endAll(reason: Refusal): void {
-    for (const watch of this.#watches) watch.end(reason);
+    for (const watch of this.#watches.keys()) watch.end(reason);
   }
 }

@@ -2,6 +2,8 @@ import { Refusal } from './errors.ts';
 
 export const limits = {
   bodyBytes: 4 * 1024 * 1024,
+  bodyDepth: 64,
+  bodyValues: 400_000,
   lookupKeys: 250,
   pageRows: 250,
   mutationRows: 1000,
@@ -18,7 +20,8 @@ export const limits = {
   queryDepth: 20,
   queryFields: 10_000,
   queryCost: 50_000,
-  answerCharacters: 32_000_000,
+  answerBytes: 32_000_000,
+  answerValues: 250_000,
 } as const;
 
 /** `what` completes "The limit is 250 …", as in "keys in a lookup". */

@@ -23,7 +23,7 @@ const nothing: Size = { depth: 0, fields: 0 };
 /** Measures a document with its fragments spread out. It runs before validation, so it assumes nothing. */
 export class Ruler {
   readonly #fragments = new Map<string, FragmentDefinitionNode>();
-  readonly #sizes = new Map<SelectionSetNode, Size>();
+  readonly #sizes = new WeakMap<SelectionSetNode, Size>();
 
   constructor(document: DocumentNode) {
     for (const definition of document.definitions) {

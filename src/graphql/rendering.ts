@@ -34,12 +34,16 @@ interface Placeholder extends FieldNode {
   readonly renderer: Renderer;
 }
 
-/** Marks bytes in a result as already serialized. */
+/** Marks bytes in a result as already serialized. They are already counted too, and so are not enumerable. */
 class Rendered {
-  readonly bytes: Rendition;
+  readonly #bytes: Rendition;
 
   constructor(bytes: Rendition) {
-    this.bytes = bytes;
+    this.#bytes = bytes;
+  }
+
+  get bytes(): Rendition {
+    return this.#bytes;
   }
 }
 
@@ -122,6 +126,7 @@ class Renderer {
     const renderOne = (product: Product | null): Eventually<Rendered | null> => {
       if (!product) return null;
       const known = kept.get(product);
+      if (!session.size.addBytes(known?.length ?? 0)) return null;
       if (known) return new Rendered(known);
       const { reads } = session;
       const outcome = selection.query?.query(product, context, variables);
@@ -129,6 +134,7 @@ class Renderer {
       const isOfProductAlone = session.reads === reads;
       return after(outcome, (result) => {
         if (!result?.data || result.errors) throw new Error('A product could not be rendered.');
+        if (!session.size.addJson(result.data.given)) return null;
         const rendition = toJsonBytes(result.data.given);
         // A product that came from beyond memory may never be seen again. One that is hot gets other chances.
         const isWorthKeeping = !session.hasMissedMemory || Math.random() < 1 / 16;

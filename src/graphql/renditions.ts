@@ -4,7 +4,7 @@ import type { Bytes } from './bytes.ts';
 /** A product as one selection shows it, already serialized. */
 export type Rendition = Bytes;
 
-/** Longer ones are made anew each time, and so count towards the limit on an answer's text. */
+/** Longer ones are made anew each time. */
 const maxRenditionBytes = 4096;
 const overheadBytes = 96;
 

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { GraphQLSchema } from 'graphql';
 import { createSchema } from 'graphql-yoga';
+import { countingLists } from './counting-lists.ts';
 import { listingResolvers } from './resolvers/listings.ts';
 import { lookupResolvers } from './resolvers/lookups.ts';
 import { mutationResolvers } from './resolvers/mutations.ts';
@@ -18,7 +19,9 @@ const resolvers = [
 
 /** The public schema, with whatever is added here. */
 export function extendedSchema(moreTypeDefs: string, moreResolvers = {}): GraphQLSchema {
-  return createSchema({ typeDefs: typeDefs + moreTypeDefs, resolvers: [...resolvers, moreResolvers] });
+  return countingLists(
+    createSchema({ typeDefs: typeDefs + moreTypeDefs, resolvers: [...resolvers, moreResolvers] }),
+  );
 }
 
 export const publicSchema = extendedSchema('');

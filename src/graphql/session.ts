@@ -5,12 +5,15 @@ import type { Cache } from '../cache/cache.ts';
 import { Reading } from '../cache/reading.ts';
 import type { Caches } from '../catalog/caches.ts';
 import type { ProductFeed } from '../catalog/product-feed.ts';
+import type { Seen } from '../catalog/topics.ts';
 import { Writing, type WritingServices } from '../catalog/writing.ts';
 import { isTemporary, Refusal, unavailable } from '../domain/errors.ts';
-import { enforceLimit, limits } from '../domain/limits.ts';
+import { limits } from '../domain/limits.ts';
+import type { Caller } from '../guard/caller.ts';
 import type { Tenant } from '../postgres/source.ts';
 import type { ViewCounter } from '../views/view-counter.ts';
-import type { Eventually } from './eventually.ts';
+import { AnswerSize } from './answer-size.ts';
+import { after, type Eventually } from './eventually.ts';
 import type { Operation, Variables } from './operation.ts';
 
 export interface Services extends WritingServices {
@@ -40,6 +43,8 @@ export class Session {
   readonly services: Services;
   readonly caches: Caches;
   readonly grant: Grant;
+  readonly caller: Caller;
+  readonly size: AnswerSize;
   tenant: Tenant;
   reading: Reading;
   operation: Operation | undefined;
@@ -47,8 +52,11 @@ export class Session {
   reads = 0;
   /** Set when the caller accepts data whose freshness was last proven this long ago. */
   staleForMs: number | undefined;
-  /** The size of the request, which a subscription holds on to. */
+  /** The sizes of the request and of its parsed query, which a subscription holds on to. */
   requestBytes = 0;
+  documentBytes = 0;
+  /** On a subscription, what has been read since `renew`. */
+  seen: Seen[] | undefined;
   /** A mutation has run to its end, so that sending the request again would repeat it. */
   hasWritten = false;
   /** Set by a subscription, and called when its connection is gone. */
@@ -58,10 +66,11 @@ export class Session {
   #writing: Writing | undefined;
   #mutations: Map<string | number, Promise<unknown>> | undefined;
   #degraded: Set<string> | undefined;
-  #textServed = 0;
   #textFaults = 0;
 
-  constructor(services: Services, grant: Grant, tenant: Tenant, reading: Reading) {
+  constructor(services: Services, grant: Grant, tenant: Tenant, reading: Reading, caller: Caller) {
+    this.caller = caller;
+    this.size = new AnswerSize(caller);
     this.services = services;
     this.caches = services.caches;
     this.grant = grant;
@@ -72,7 +81,8 @@ export class Session {
   /** Refuses an operation that the token does not allow or that costs too much. */
   admit(operation: Operation, variables: Variables): void {
     this.operation = operation;
-    this.#textServed = 0;
+    if (this.size.refusal) throw this.size.refusal;
+    this.size.restart();
     this.#textFaults = 0;
     if (operation.type !== 'mutation' && !this.grant.canRead) throw lacks(readScope);
     operation.enforceCost(variables);
@@ -89,7 +99,13 @@ export class Session {
   read<Args, Value>(cache: Cache<Tenant, Args, Value>, args: Args): Eventually<Value | null> {
     this.reads++;
     const value = cache.peek(this.tenant, args, this.reading);
-    return value === undefined ? this.#loaderOf(cache).load(args) : value;
+    const result = value === undefined ? this.#loaderOf(cache).load(args) : value;
+    const { seen } = this;
+    if (!seen) return result;
+    return after(result, (value) => {
+      seen.push({ cache, args, value } as Seen);
+      return value;
+    });
   }
 
   /** For a field that a page can do without: null, and a note in `extensions`, while it cannot be had. */
@@ -107,10 +123,7 @@ export class Session {
     });
   }
 
-  /**
-   * Counts a text of unbounded length towards the answer's limit. Rows and aliases would otherwise multiply
-   * it, as they would its errors: after too many of those, texts are null with no more said.
-   */
+  /** Rows and aliases multiply a text's errors, so after too many of those, texts are null with no more said. */
   serve(choose: () => string | null): string | null {
     if (this.#textFaults >= maxTextFaults) {
       // This null is not the product's, so no rendition may keep it.
@@ -118,10 +131,7 @@ export class Session {
       return null;
     }
     try {
-      const text = choose();
-      this.#textServed += text?.length ?? 0;
-      enforceLimit(this.#textServed, limits.answerCharacters, 'characters of product text in an answer');
-      return text;
+      return choose();
     } catch (error) {
       this.#textFaults++;
       throw error;
@@ -164,7 +174,8 @@ export class Session {
     this.tenant = this.services.tenantOf(this.grant.tenantId);
     this.reading = new Reading(this.services.clock.wall(), () => {});
     this.#loaders = undefined;
-    this.#textServed = 0;
+    this.seen = [];
+    this.size.restart();
     this.#textFaults = 0;
   }
 

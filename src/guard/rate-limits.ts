@@ -31,6 +31,9 @@ const maxAccounts = 20_000;
 /** Clients past this many in one round of sharing are limited by this instance alone. Tenants never are. */
 const maxSharedClients = 1000;
 
+/** A tenant id has no space, so no client can spell another's account. */
+const clientAccount = (tenantId: string, client: string) => `${tenantId} ${client}`;
+
 interface Account {
   readonly name: string;
   /** When all that it has spent will have been earned back. */
@@ -64,11 +67,17 @@ export class RateLimits {
   charge(tenantId: string, client: string, points: number): void {
     const { perClient, perTenant, clock } = this.#options;
     const now = clock.monotonic();
-    // A tenant id has no space, so no client can spell another's account.
-    const ofClient = this.#admit(`${tenantId} ${client}`, perClient, now, 'client');
-    const ofTenant = this.#admit(tenantId, perTenant, now, 'tenant');
-    if (ofClient) this.#spend(ofClient, (1000 * points) / perClient, now, maxSharedClients);
-    if (ofTenant) this.#spend(ofTenant, (1000 * points) / perTenant, now, Infinity);
+    this.#admit(clientAccount(tenantId, client), perClient, now, 'client');
+    this.#admit(tenantId, perTenant, now, 'tenant');
+    this.debit(tenantId, client, points);
+  }
+
+  /** Charges for work that has been done. */
+  debit(tenantId: string, client: string, points: number): void {
+    const { perClient, perTenant, clock } = this.#options;
+    const now = clock.monotonic();
+    this.#spend(clientAccount(tenantId, client), perClient, points, now, maxSharedClients);
+    this.#spend(tenantId, perTenant, points, now, Infinity);
   }
 
   /** Exchanges what was spent with the other instances now. It also happens by itself. */
@@ -93,22 +102,24 @@ export class RateLimits {
     clearTimeout(this.#timer);
   }
 
-  #admit(name: string, limit: number, now: number, holder: string): Account | undefined {
-    if (limit === 0) return undefined;
-    let account = this.#accounts.get(name);
-    if (!account) {
-      account = { name, paidAt: now };
-      this.#accounts.set(name, account);
-    }
-    const waitMs = account.paidAt - now + 1000 / limit - burstMs;
-    if (waitMs <= roundingMs) return account;
+  #admit(name: string, limit: number, now: number, holder: string): void {
+    if (limit === 0) return;
+    const waitMs = (this.#accounts.get(name)?.paidAt ?? now) - now + 1000 / limit - burstMs;
+    if (waitMs <= roundingMs) return;
     this.limited++;
     throw new Refusal('RATE_LIMITED', `The limit is ${limit} points a second for each ${holder}.`, {
       retryAfterSeconds: Math.ceil(waitMs / 1000),
     });
   }
 
-  #spend(account: Account, ms: number, now: number, maxUnshared: number): void {
+  #spend(name: string, limit: number, points: number, now: number, maxUnshared: number): void {
+    if (limit === 0) return;
+    let account = this.#accounts.get(name);
+    if (!account) {
+      account = { name, paidAt: now };
+      this.#accounts.set(name, account);
+    }
+    const ms = (1000 * points) / limit;
     account.paidAt = Math.max(account.paidAt, now) + ms;
     if (!this.#options.shared || this.#isClosed) return;
     const earlier = this.#unshared.get(account);

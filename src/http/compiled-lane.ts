@@ -46,7 +46,7 @@ export class CompiledLane {
       return undefined;
     }
     return after(plan.run(undefined, { session }, params.variables), ({ data, errors }) => {
-      if (errors) return undefined;
+      if (errors || !session.size.addJson(data)) return undefined;
       const extensions = session.extensions();
       const isRepeatable = operation.type === 'query' && !extensions;
       return { status: 200, body: plan.serialize({ data, extensions }), isRepeatable };

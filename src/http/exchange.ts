@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Grant } from '../auth/authenticator.ts';
+import type { Caller } from '../guard/caller.ts';
 
 /** One authenticated request with its body read. */
 export interface Exchange {
@@ -8,5 +9,6 @@ export interface Exchange {
   /** Monotonic time. */
   readonly startedAt: number;
   readonly grant: Grant;
+  readonly caller: Caller;
   readonly body: Buffer;
 }

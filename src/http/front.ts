@@ -6,16 +6,21 @@ import type { Clock } from '../domain/clock.ts';
 import type { Log } from '../domain/log.ts';
 import type { Lease } from '../freshness/lease.ts';
 import { toJsonBytes } from '../graphql/bytes.ts';
+import { type Allowances, Caller } from '../guard/caller.ts';
+import { readBody } from './body.ts';
 import { type HttpOutcome, publicError } from './errors.ts';
 import type { Exchange } from './exchange.ts';
 import { serveGraphiql } from './graphiql.ts';
 import { jsonType, type Lanes } from './lanes.ts';
+import { turnOf } from './pipelining.ts';
 import { sendPreflight } from './reply.ts';
-import { readBody, staleIfErrorSeconds } from './request.ts';
+import { staleIfErrorSeconds } from './request.ts';
 import type { Traffic } from './traffic.ts';
 
 export interface FrontOptions {
   readonly authenticator: Authenticator;
+  readonly allowances: Allowances;
+  readonly addressOf: (req: IncomingMessage) => string;
   readonly lease: Lease;
   readonly lanes: Lanes;
   readonly traffic: Traffic;
@@ -25,7 +30,7 @@ export interface FrontOptions {
   readonly log: Log;
 }
 
-type Arrival = Pick<Exchange, 'req' | 'res' | 'startedAt'>;
+type Arrival = Pick<Exchange, 'req' | 'res' | 'startedAt'> & Partial<Pick<Exchange, 'caller'>>;
 
 function wantsGraphiql(req: IncomingMessage): boolean {
   if (req.method !== 'GET' || !req.headers.accept?.includes('text/html')) return false;
@@ -83,11 +88,15 @@ export class Front {
 
   #receive(arrival: Arrival, grant: Grant): void {
     const { req, res, startedAt } = arrival;
-    readBody(req, (body) =>
-      body instanceof Error
-        ? this.#refuse(arrival, body)
-        : this.#gather({ req, res, startedAt, grant, body }),
-    );
+    const { allowances, addressOf } = this.#options;
+    const caller = new Caller(allowances, grant, () => addressOf(req));
+    readBody(req, caller, (body) => {
+      if (!body) return caller.settle();
+      if (body instanceof Error) return this.#refuse({ req, res, startedAt, caller }, body);
+      const exchange = { req, res, startedAt, grant, caller, body };
+      if (res.socket) this.#gather(exchange);
+      else void turnOf(exchange).then((hasCome) => (hasCome ? this.#gather(exchange) : caller.settle()));
+    });
   }
 
   /**
@@ -106,6 +115,7 @@ export class Front {
     try {
       const work = lease.holds() ? lanes.answer(exchange) : this.#answerOnceFresh(exchange);
       if (work) this.#follow(exchange, work);
+      else exchange.caller.settle();
     } catch (error) {
       this.#refuse(exchange, error);
     }
@@ -126,7 +136,10 @@ export class Front {
 
   #follow(arrival: Arrival, work: Promise<void>): void {
     const followed: Promise<void> = work.then(
-      () => void this.#underWay.delete(followed),
+      () => {
+        this.#underWay.delete(followed);
+        arrival.caller?.settle();
+      },
       (error: unknown) => {
         this.#underWay.delete(followed);
         this.#refuse(arrival, error);
@@ -137,6 +150,7 @@ export class Front {
 
   #refuse(arrival: Arrival, error: unknown): void {
     const { message, extensions } = publicError(error, this.#options.log);
+    arrival.caller?.settle();
     this.#options.traffic.noteError(extensions.code);
     if (arrival.res.headersSent) {
       arrival.res.destroy();
@@ -145,7 +159,8 @@ export class Front {
     const { status = 500, headers } = extensions.http as HttpOutcome;
     const body = toJsonBytes({ errors: [{ message, extensions: { code: extensions.code } }] });
     const answer = { status, headers, body, isRepeatable: false };
-    this.#options.lanes.send(arrival, { lane: 'refused', contentType: jsonType, answer });
+    const { req, res, startedAt } = arrival;
+    this.#options.lanes.send({ req, res, startedAt }, { lane: 'refused', contentType: jsonType, answer });
   }
 
   #probe(req: IncomingMessage, res: ServerResponse): void {

@@ -1,4 +1,3 @@
-import type { IncomingMessage } from 'node:http';
 import type { Judge } from '../cache/copy.ts';
 import { Reading } from '../cache/reading.ts';
 import type { HotKeys } from '../catalog/hot-keys.ts';
@@ -21,8 +20,6 @@ export interface LanesOptions {
   readonly stored: StoredAnswers;
   readonly compiled: CompiledLane;
   readonly askYoga: AskYoga;
-  /** Charges the request's tenant and client for costly work. It may refuse. */
-  readonly charge: (tenantId: string, req: IncomingMessage, points: number) => void;
   readonly auditRate: number;
   readonly traffic: Traffic;
   readonly hotKeys: HotKeys;
@@ -36,6 +33,8 @@ interface Outcome {
 
 export const jsonType = 'application/json; charset=utf-8';
 const maxAcceptHeaders = 64;
+/** Anyone can make up keys and slugs without end, and each is stored. */
+const absencePoints = 4;
 
 /** Answers a request that holds the lease: with stored bytes, or else compiled, or else through Yoga. */
 export class Lanes {
@@ -49,8 +48,8 @@ export class Lanes {
 
   /** `staleForMs` is given in place of the lease, to a caller who accepts that. */
   answer(exchange: Exchange, staleForMs?: number): Eventually<void> {
-    const { services, judge, stored, compiled, isWatched, charge, auditRate, hotKeys } = this.#options;
-    const { req, grant, body } = exchange;
+    const { services, judge, stored, compiled, isWatched, auditRate, hotKeys } = this.#options;
+    const { req, grant, caller, body } = exchange;
     const { tenantId } = grant;
     services.database.queue.notice(tenantId);
     const now = services.clock.wall();
@@ -67,13 +66,13 @@ export class Lanes {
     const { revision } = judge;
     const tenant = services.tenantOf(tenantId);
     const isStorable = question !== undefined && isWatched(tenant);
-    const reading = new Reading(now, (points) => charge(tenantId, req, points));
+    const reading = new Reading(now, (points) => caller.charge(points));
     reading.isAudited = isAudited;
     reading.acceptsExpired = staleForMs !== undefined;
-    const session = new Session(services, grant, tenant, reading);
+    const session = new Session(services, grant, tenant, reading, caller);
     session.staleForMs = staleForMs;
 
-    const params = readParams(req, body);
+    const params = readParams(req, body, caller);
     const outcome = after(
       params && contentType ? compiled.run(session, req.method, params) : undefined,
       (answer) =>
@@ -82,6 +81,7 @@ export class Lanes {
           : this.#throughYoga(exchange, session),
     );
     return after(outcome, (outcome) => {
+      caller.owe(absencePoints * reading.absences);
       if (!outcome) return;
       if (isStorable && outcome.answer.isRepeatable)
         stored.offer(question, outcome.answer, reading, revision);
@@ -91,10 +91,10 @@ export class Lanes {
   }
 
   send(
-    { req, res, grant, startedAt }: Omit<Exchange, 'grant' | 'body'> & Partial<Exchange>,
+    { req, res, grant, caller, startedAt }: Pick<Exchange, 'req' | 'res' | 'startedAt'> & Partial<Exchange>,
     outcome: Outcome,
   ): void {
-    const status = sendAnswer(req, res, grant?.tenantId ?? '', outcome.contentType, outcome.answer);
+    const status = sendAnswer(req, res, grant?.tenantId ?? '', outcome.contentType, outcome.answer, caller);
     this.#record(outcome.lane, status, startedAt);
   }
 
@@ -105,7 +105,7 @@ export class Lanes {
 
   /** Undefined if the answer is a stream, which is then under way. */
   async #throughYoga(
-    { req, res, body, startedAt }: Exchange,
+    { req, res, body, caller, startedAt }: Exchange,
     session: Session,
   ): Promise<Outcome | undefined> {
     const findings: Findings = {};
@@ -117,7 +117,7 @@ export class Lanes {
     if (response.body && !contentType.startsWith('application/')) {
       await session.settle();
       this.#record('yoga', response.status, startedAt);
-      sendStream(res, response, session.onDisconnect);
+      sendStream(res, response, caller, session.onDisconnect);
       return undefined;
     }
     session.onDisconnect?.();

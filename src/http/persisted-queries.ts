@@ -6,7 +6,9 @@ import { badRequest } from './errors.ts';
 import type { Params } from './request.ts';
 
 /** A longer query still runs, but has to be sent in full each time. */
-const maxQueryCharacters = 32_768;
+const maxQueryBytes = 32_768;
+const maxShortBytes = 2048;
+const bytesPerPoint = 64;
 const sharedTtlMs = 3_600_000;
 
 /** The hash in a request's `extensions.persistedQuery`, if it has one. */
@@ -20,8 +22,12 @@ export function persistedHash({ extensions }: Params): string | undefined {
   throw badRequest(400, 'A persisted query needs version 1 and a sha256Hash of 64 hexadecimal digits.');
 }
 
-/** The start of the hash picks one of 4,096 slots, so that a public token cannot fill Redis with queries. */
-const slotOf = (tenantId: string, sha256: string) => `tenant:${tenantId}:query:v1:${sha256.slice(0, 3)}`;
+/**
+ * The start of the hash picks one of 4,096 slots for a short text, or of 256 for a long one, so that a public
+ * token cannot fill Redis with queries.
+ */
+const slotOf = (tenantId: string, sha256: string, isLong: boolean) =>
+  `tenant:${tenantId}:query:v1:${sha256.slice(0, isLong ? 2 : 3)}`;
 
 /** Automatic persisted queries. A text counts only if it has its hash, wherever it came from. */
 export class PersistedQueries {
@@ -44,8 +50,9 @@ export class PersistedQueries {
     const remembered = this.remembered(tenant.id, sha256);
     if (remembered !== undefined) return remembered;
     reading.charge(1);
-    const [query] = (await this.#shared?.read([slotOf(tenant.id, sha256)])) ?? [];
-    if (typeof query !== 'string' || hash('sha256', query) !== sha256) {
+    const texts = await this.#shared?.read([false, true].map((isLong) => slotOf(tenant.id, sha256, isLong)));
+    const query = texts?.find((text) => typeof text === 'string' && hash('sha256', text) === sha256);
+    if (typeof query !== 'string') {
       throw badRequest(200, 'PersistedQueryNotFound', 'PERSISTED_QUERY_NOT_FOUND');
     }
     this.#texts.set(sha256 + tenant.id, query);
@@ -56,9 +63,11 @@ export class PersistedQueries {
     if (hash('sha256', query) !== sha256) {
       throw badRequest(400, 'The sha256Hash is not that of the query.', 'PERSISTED_QUERY_MISMATCH');
     }
-    if (query.length > maxQueryCharacters) return;
-    reading.charge(1);
+    const bytes = Buffer.byteLength(query);
+    if (bytes > maxQueryBytes) return;
+    reading.charge(Math.ceil(bytes / bytesPerPoint));
     this.#texts.set(sha256 + tenant.id, query);
-    await this.#shared?.write([{ key: slotOf(tenant.id, sha256), value: query, ttlMs: sharedTtlMs }]);
+    const key = slotOf(tenant.id, sha256, bytes > maxShortBytes);
+    await this.#shared?.write([{ key, value: query, ttlMs: sharedTtlMs }]);
   }
 }

@@ -1,7 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { finished, pipeline } from 'node:stream';
+import { finished } from 'node:stream';
 import { gzipSync } from 'node:zlib';
 import type { Bytes } from '../graphql/bytes.ts';
+import type { Caller } from '../guard/caller.ts';
+import { deliver, deliverEvents } from './delivery.ts';
 import { acceptsGzip, etagOf, isUnchanged } from './negotiation.ts';
 
 /** A shorter body fits in a packet or two either way. */
@@ -45,6 +47,7 @@ export function sendAnswer(
   tenantId: string,
   contentType: string,
   answer: Answer,
+  caller: Caller | undefined,
 ): number {
   const headers = req.headers.origin === undefined ? [] : [...corsHeaders];
   if (req.method === 'GET' && answer.isRepeatable) {
@@ -67,14 +70,15 @@ export function sendAnswer(
   }
   if (answer.headers) headers.push(...Object.entries(answer.headers).flat());
   headers.push('content-type', contentType, 'content-length', String(body.length));
-  res.writeHead(answer.status, headers).end(body, 'latin1');
+  deliver(res, answer.status, headers, body, caller);
   return answer.status;
 }
 
-/** Sends events as fast as the consumer takes them, and no faster. `onGone` is called however it ends. */
+/** `onGone` is called however it ends. */
 export function sendStream(
   res: ServerResponse,
   { status, headers, body }: Response,
+  caller: Caller,
   onGone = () => {},
 ): void {
   const kept = [...headers].filter(([name]) => name === 'content-type' || name === 'retry-after').flat();
@@ -88,6 +92,5 @@ export function sendStream(
     'no',
   ]);
   finished(res, onGone);
-  // The only failure left is that the consumer has gone.
-  pipeline(body ?? [], res, () => {});
+  void deliverEvents(res, body ?? [], caller);
 }

@@ -1,38 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage } from 'node:http';
-import { limits } from '../domain/limits.ts';
 import type { Variables } from '../graphql/operation.ts';
+import type { Caller } from '../guard/caller.ts';
+import { checkShape } from './body.ts';
 import { badRequest } from './errors.ts';
-
-const noBody = Buffer.alloc(0);
-
-const tooLarge = () =>
-  badRequest(413, `The limit is ${limits.bodyBytes / 1024 / 1024} MB for a request body.`, 'LIMIT_EXCEEDED');
-
-type BodyCallback = (body: Buffer | Error) => void;
-
-/** Calls back once, or never if the caller hangs up. It makes no promise, which a warm read would pay for. */
-export function readBody(req: IncomingMessage, done: BodyCallback): void {
-  if (req.method === 'GET') done(noBody);
-  else if (Number(req.headers['content-length']) > limits.bodyBytes) done(tooLarge());
-  else if (req.readableEnded)
-    done(new Error('The body was already read: mount Shelfgate before body parsers.'));
-  else collect(req, done);
-}
-
-function collect(req: IncomingMessage, done: BodyCallback): void {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  req.on('data', (chunk: Buffer) => {
-    if (size > limits.bodyBytes) return;
-    size += chunk.length;
-    if (size > limits.bodyBytes) done(tooLarge());
-    else chunks.push(chunk);
-  });
-  req.on('end', () => {
-    if (size <= limits.bodyBytes) done(chunks.length > 1 ? Buffer.concat(chunks) : (chunks[0] ?? noBody));
-  });
-}
 
 export function isJson({ headers }: IncomingMessage): boolean {
   const type = headers['content-type'];
@@ -82,12 +53,13 @@ function fromQueryString(url: string): unknown {
   };
 }
 
-function fromBody(req: IncomingMessage, body: Buffer): unknown {
+function fromBody(req: IncomingMessage, body: Buffer, caller: Caller): unknown {
   // A page on any site can post a form, so that is never a way in.
   if (!isJson(req) && !/^application\/graphql(\+json)?\s*(;|$)/i.test(req.headers['content-type'] ?? '')) {
     throw badRequest(415, 'Send the request as application/json.');
   }
   if (!isUtf8(body)) throw badRequest(400, 'The request body is not UTF-8.');
+  if (/json/i.test(req.headers['content-type'] ?? '')) checkShape(body, caller);
   try {
     return isJson(req) ? JSON.parse(body.toString()) : undefined;
   } catch {
@@ -96,9 +68,9 @@ function fromBody(req: IncomingMessage, body: Buffer): unknown {
 }
 
 /** Undefined for anything unusual, which Yoga then reads for itself, and answers or refuses. */
-export function readParams(req: IncomingMessage, body: Buffer): Params | undefined {
+export function readParams(req: IncomingMessage, body: Buffer, caller: Caller): Params | undefined {
   if (req.method !== 'GET' && req.method !== 'POST' && req.method !== 'QUERY') return undefined;
-  const params = req.method === 'GET' ? fromQueryString(req.url ?? '') : fromBody(req, body);
+  const params = req.method === 'GET' ? fromQueryString(req.url ?? '') : fromBody(req, body, caller);
   return isOrdinary(params) ? params : undefined;
 }
 

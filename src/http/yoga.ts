@@ -1,11 +1,11 @@
 import type { IncomingMessage } from 'node:http';
-import { type ExecutionResult, type GraphQLSchema, Source } from 'graphql';
+import { type ExecutionResult, type GraphQLError, type GraphQLSchema, Source } from 'graphql';
 import { createYoga, isAsyncIterable, type Plugin } from 'graphql-yoga';
 import Negotiator from 'negotiator';
 import type { Log } from '../domain/log.ts';
 import type { Document, Documents } from '../graphql/documents.ts';
 import type { Variables } from '../graphql/operation.ts';
-import type { Context } from '../graphql/session.ts';
+import type { Context, Session } from '../graphql/session.ts';
 import { badRequest, publicError } from './errors.ts';
 import { type PersistedQueries, persistedHash } from './persisted-queries.ts';
 import type { Traffic } from './traffic.ts';
@@ -72,6 +72,7 @@ function useAdmission(): GatewayPlugin {
     const { session, findings } = args.contextValue;
     const operation = findings.document?.operation(args.operationName);
     if (!operation) throw new Error('Yoga is running an operation that its document lacks.');
+    session.documentBytes = findings.document?.bytes ?? 0;
     session.admit(operation, args.variableValues);
   };
   return { onExecute: admit, onSubscribe: admit };
@@ -89,6 +90,37 @@ function useExtensions(): GatewayPlugin {
   };
 }
 
+/** Measures each result before Yoga serializes it, and puts the refusal in place of one that is too large. */
+function useAnswerSize(show: (error: unknown) => GraphQLError): GatewayPlugin {
+  const refused = ({ size, hasWritten }: Session, result: unknown): ExecutionResult | undefined => {
+    if (size.addJson(result)) return undefined;
+    const error = show(size.refusal);
+    if (hasWritten) error.message += ' The mutation has run, and only its answer was withheld.';
+    return { errors: [error] };
+  };
+  return {
+    onExecutionResult({ result, setResult, context: { session } }) {
+      const refusal = result && !isAsyncIterable(result) && refused(session, result);
+      if (refusal) setResult(refusal);
+    },
+    onSubscribe: ({
+      args: {
+        contextValue: { session },
+      },
+    }) => ({
+      onSubscribeResult: () => ({
+        onNext({ result, setResult }) {
+          const refusal = refused(session, result);
+          if (refusal) session.onDisconnect?.();
+          if (refusal) setResult(refusal);
+          // By then an event that waits for its consumer has taken its room over.
+          if (session.caller.holdsAnswer) setImmediate(() => session.caller.settle());
+        },
+      }),
+    }),
+  };
+}
+
 export interface YogaOptions {
   readonly schema: GraphQLSchema;
   readonly documents: Documents;
@@ -101,16 +133,21 @@ export type AskYoga = (req: IncomingMessage, body: Buffer, context: YogaContext)
 
 /** Yoga answers whatever the fast lane does not. The front has already done access, CORS and the body limit. */
 export function yogaLane({ schema, documents, persisted, traffic, log }: YogaOptions): AskYoga {
+  const show = (error: unknown) => {
+    const shown = publicError(error, log);
+    traffic.noteError(shown.extensions.code);
+    return shown;
+  };
   const yoga = createYoga<YogaContext>({
     schema,
-    plugins: [usePersistedQueries(persisted), useDocuments(documents), useAdmission(), useExtensions()],
-    maskedErrors: {
-      maskError(error) {
-        const shown = publicError(error, log);
-        traffic.noteError(shown.extensions.code);
-        return shown;
-      },
-    },
+    plugins: [
+      usePersistedQueries(persisted),
+      useDocuments(documents),
+      useAdmission(),
+      useAnswerSize(show),
+      useExtensions(),
+    ],
+    maskedErrors: { maskError: show },
     parserAndValidationCache: false,
     maxRequestBodySize: false,
     cors: false,

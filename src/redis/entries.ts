@@ -1,6 +1,7 @@
 import type { SharedEntry, SharedTier } from '../cache/shared-tier.ts';
 import { BiggestKeys } from './biggest-keys.ts';
 import { encode } from './encoding.ts';
+import { Quotas } from './quotas.ts';
 import type { Router } from './router.ts';
 import { script } from './script.ts';
 
@@ -18,6 +19,7 @@ const claimAll = script<number[]>(`
 export class Entries implements SharedTier {
   readonly biggest = new BiggestKeys();
   oversized = 0;
+  readonly #quotas = new Quotas();
   readonly #router: Router;
   readonly #prefix: string;
 
@@ -41,6 +43,8 @@ export class Entries implements SharedTier {
         this.oversized++;
         return [];
       }
+      if (entry.quotaOf && !this.#quotas.admit(entry.quotaOf, entry, encoded.bytes, performance.now()))
+        return [];
       room -= encoded.bytes;
       // To Keyv, a lifetime of zero or less means for ever.
       const ttl = entry.ttlMs >= 1 ? Math.ceil(entry.ttlMs) : 1;

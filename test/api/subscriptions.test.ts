@@ -85,7 +85,7 @@ describe.skipIf(!hasServers)('productChanged', () => {
     const shop = await createShop({
       products: [{ key: 'big', price_minor: 0, description: 'x'.repeat(1_000_000) }],
     });
-    const reads = vi.spyOn(shop.parts.caches.product, 'peek');
+    const events = vi.spyOn(shop.parts.feed, 'sent');
     const query =
       'subscription { productChanged(keys: ["big"]) { product { description price { amount } } } }';
     const socket = connect(new URL(shop.url).port, '127.0.0.1');
@@ -98,7 +98,7 @@ describe.skipIf(!hasServers)('productChanged', () => {
     for (let amount = 1; amount <= changes; amount++)
       await shop.setPrices([{ key: 'big', amount: `${amount}` }]);
     // The kernel's socket buffers take the first few.
-    expect(reads.mock.calls.length).toBeLessThan(changes / 2);
+    expect(events.mock.calls.length).toBeLessThan(changes / 2);
     let tail = '';
     for await (const chunk of socket) {
       tail = tail.slice(-100) + chunk;

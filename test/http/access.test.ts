@@ -121,10 +121,7 @@ describe.skipIf(!hasServers)('limits', () => {
         '50000 for the cost',
         `{ ${times(50, (n) => `s${n}: products(search: "${n}") { totalCount }`).join(' ')} }`,
       ],
-      [
-        '32000000 characters',
-        `{ product(key: "big") { ${times(33, (n) => `d${n}: description`).join(' ')} } }`,
-      ],
+      ['32000000 bytes', `{ product(key: "big") { ${times(33, (n) => `d${n}: description`).join(' ')} } }`],
     ]) {
       const { errors } = await query(document, variables);
       expect(errors?.[0], limit).toMatchObject({

@@ -49,7 +49,6 @@ export const productResolvers: Resolvers = {
     name: ({ name, names }, { locale }, { session }) => session.serve(() => inLocale(names, locale, name)),
     description: ({ description, descriptions }, { locale }, { session }) =>
       session.serve(() => inLocale(descriptions, locale, description)),
-    imageUrl: ({ imageUrl }, _, { session }) => session.serve(() => imageUrl),
     price: ({ priceMinor }, _, { session }) => money(session.tenant, priceMinor),
     views: ({ key }, _, { session }) => session.readOptional('views', session.caches.views, key),
   },

@@ -1,6 +1,5 @@
-import { isDeepStrictEqual } from 'node:util';
 import { tokenExpired } from '../../auth/authenticator.ts';
-import type { Watch } from '../../catalog/product-feed.ts';
+import type { Watch } from '../../catalog/watch.ts';
 import { Refusal, unavailable } from '../../domain/errors.ts';
 import type { Product } from '../../domain/product.ts';
 import type { Resolvers } from '../generated.ts';
@@ -35,26 +34,32 @@ async function* changes(
   watch: Watch,
   spellings: Map<string | undefined, string[]>,
 ): AsyncGenerator<ProductChange> {
-  const sent = new Map<string, Product | null>();
+  const absent = new Set<string>();
   const { source, currency } = session.tenant;
+  const renew = async () => {
+    await session.renew();
+    if (session.tenant.source.id !== source.id || session.tenant.currency !== currency) {
+      throw unavailable('The catalog was replaced: subscribe again.');
+    }
+  };
   for (const key of spellings.get(undefined) ?? []) yield { key, product: null };
   for (let keys = await watch.take(); keys !== 'done'; keys = await watch.take()) {
     if (keys instanceof Refusal) throw keys;
-    if (keys.length > 1) {
-      // One batch brings them all into memory.
-      await session.renew();
-      await Promise.all(keys.map((key) => readProduct(session, key)));
-    }
+    await renew();
+    // One batch brings them all into memory.
+    if (keys.length > 1) await Promise.all(keys.map((key) => readProduct(session, key)));
     for (const canonical of keys) {
-      await session.renew();
-      if (session.tenant.source.id !== source.id || session.tenant.currency !== currency) {
-        throw unavailable('The catalog was replaced: subscribe again.');
-      }
+      await renew();
       const product = await readProduct(session, canonical);
       if (watch.hasEnded) break;
-      if (sent.has(canonical) && isDeepStrictEqual(sent.get(canonical), product)) continue;
-      sent.set(canonical, product);
-      for (const key of spellings.get(canonical) ?? []) yield { key, product };
+      // That something changed about a product which the caller may not see is no news for it.
+      if (product || !absent.has(canonical)) {
+        for (const key of spellings.get(canonical) ?? []) yield { key, product };
+      }
+      if (product) absent.delete(canonical);
+      else absent.add(canonical);
+      // The event's resolvers have run by now.
+      session.services.feed.sent(watch, canonical, session.seen ?? [], session.reading.endsAt);
     }
   }
 }
@@ -69,8 +74,9 @@ export const subscriptionResolvers: Resolvers = {
         const spellings = Map.groupBy(distinct, (_, index) => canonical[index]);
         session.reading.charge(2);
         const watched = [...spellings.keys()].filter((key) => key !== undefined);
-        const { services, tenant, grant, requestBytes } = session;
-        const watch = services.feed.watch(tenant, watched, grant.identity, requestBytes);
+        const { services, tenant, grant, caller, requestBytes, documentBytes } = session;
+        const subscriber = { token: grant.identity, address: caller.address, requestBytes, documentBytes };
+        const watch = services.feed.watch(tenant, watched, subscriber);
         const cancelExpiry = endOnExpiry(session, watch);
         session.onDisconnect = () => {
           cancelExpiry();
