@@ -1,5 +1,4 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import proxyAddr from 'proxy-addr';
 import { Authenticator } from '../auth/authenticator.ts';
 import { Audit } from '../cache/audit.ts';
 import type { Copy } from '../cache/copy.ts';
@@ -20,6 +19,7 @@ import { Renditions } from '../graphql/renditions.ts';
 import { publicSchema } from '../graphql/schema.ts';
 import { Allowances } from '../guard/caller.ts';
 import { RateLimits } from '../guard/rate-limits.ts';
+import { clientAddressBehind } from '../http/client-address.ts';
 import { CompiledLane } from '../http/compiled-lane.ts';
 import { Front } from '../http/front.ts';
 import { Lanes } from '../http/lanes.ts';
@@ -53,7 +53,6 @@ export function assemble(
   { target, log, demoToken, clock = systemClock }: AssembleOptions,
 ) {
   const budget = (use: keyof typeof memoryShares) => memoryShares[use] * settings.cacheMemoryMb * 1024 * 1024;
-  const isTrustedProxy = proxyAddr.compile(settings.trustedProxies);
 
   const database = new Database(target, { poolSize: settings.databasePoolSize, log });
   const redis = settings.redisUrl ? new Redis(settings, log) : undefined;
@@ -111,7 +110,7 @@ export function assemble(
   const front = new Front({
     authenticator,
     allowances,
-    addressOf: (req) => proxyAddr(req, isTrustedProxy) ?? '',
+    addressOf: clientAddressBehind(settings.trustedProxies),
     lease,
     lanes,
     traffic,

@@ -19,6 +19,10 @@ export function embeddedDirectory(): string {
   return directory;
 }
 
+export function hasEmbeddedDatabase(): boolean {
+  return existsSync(resolve('.shelfgate', 'postgres'));
+}
+
 function generatedSecret(): string {
   const file = join(embeddedDirectory(), 'secret');
   if (!existsSync(file)) {

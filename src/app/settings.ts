@@ -20,6 +20,7 @@ const list = z
   .union([z.array(text), text.transform((value) => value.split(',').map((item) => item.trim()))])
   .default([]);
 const secret = z.string().refine((value) => Buffer.byteLength(value) >= 32, 'must be 32 bytes or more');
+const flag = z.union([z.boolean(), z.stringbool()], 'must be true or false');
 const lifetime = number(0.001, 86_400);
 
 /** Each setting is also an environment variable: `databaseUrl` is `DATABASE_URL`. */
@@ -36,6 +37,7 @@ const shape = z.strictObject({
   redisSentinelName: text.default('mymaster'),
   redisSentinelPassword: text.optional(),
   redisCaFile: text.optional(),
+  redisTlsVerify: flag.default(true),
   redisPrefix: z
     .string()
     .regex(/^[^{}]*$/, 'must not contain braces')
@@ -59,6 +61,7 @@ const shape = z.strictObject({
   logLevel: z
     .enum(['silent', 'error', 'warn', 'info'], 'must be silent, error, warn or info')
     .default('info'),
+  logRequests: flag.default(false),
 
   cacheMemoryMb: number(0.1, 65_536).default(64),
   productTtlSeconds: lifetime.default(300),

@@ -36,7 +36,9 @@ const badClaim = (name: string, problem: string) =>
 /** A name is first taken whole, since a namespaced one has dots too, and then as a path into objects. */
 function claimAt(claims: JWTPayload, name: string): unknown {
   if (Object.hasOwn(claims, name)) return claims[name];
-  return name.split('.').reduce<unknown>((parent, step) => Object(parent)[step], claims);
+  return name
+    .split('.')
+    .reduce<unknown>((parent, step) => new Map(Object.entries(parent ?? {})).get(step), claims);
 }
 
 function wordsOf(claim: unknown, name: string): string[] {

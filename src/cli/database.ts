@@ -9,7 +9,10 @@ export async function withDatabase<Result>(
   const { settingsFromEnvironment } = await import('../app/settings.ts');
   const { holdDatabase, holdMigratedDatabase } = await import('../app/database.ts');
   const { withCommandClient } = await import('../postgres/command-client.ts');
+  const { planTls } = await import('../postgres/tls.ts');
   const hold = mustBeMigrated ? holdMigratedDatabase : holdDatabase;
   const { target, release } = await hold(settingsFromEnvironment(process.env));
+  const { warning } = planTls(target.url);
+  if (warning) console.error(`Warning: ${warning}`);
   return withCommandClient(target, (client) => work(client, target)).finally(release);
 }

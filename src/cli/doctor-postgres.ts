@@ -8,6 +8,7 @@ import { serverFacts, timePoll } from '../postgres/diagnose.ts';
 import { readFailure, type TableFacts, tableFacts } from '../postgres/diagnose-tables.ts';
 import { assertSupported, pendingMigrations } from '../postgres/migrate.ts';
 import { missingNameIndexes } from '../postgres/name-order.ts';
+import { planTls } from '../postgres/tls.ts';
 import { type Finding, ok, problem, warning } from './doctor-finding.ts';
 
 const runMigrate = 'Run `shelfgate migrate`.';
@@ -18,6 +19,17 @@ const fixes: Record<string, string> = {
   '3D': 'Create the database, or correct its name in DATABASE_URL.',
   '42': 'Connect as the role that ran `shelfgate migrate`, and undo any change made to the shelfgate schema.',
 };
+
+/** By the words of a failure to connect. */
+const tlsFixes: [RegExp, string][] = [
+  [
+    /no encryption|SSL required/,
+    'The server may take TLS only: set sslmode in DATABASE_URL, or see its pg_hba.conf.',
+  ],
+  [/client certificate/, 'Name a client certificate with sslcert and sslkey in DATABASE_URL.'],
+  [/altnames|cert's CN/, "Put a host name from the server's certificate in DATABASE_URL."],
+  [/certificate/, "Name the file of the server's authority with sslrootcert in DATABASE_URL."],
+];
 
 /** The message of a check that refuses. Postgres's own errors pass through. */
 function refusalOf(error: Error): string {
@@ -81,6 +93,8 @@ async function* examine(client: CommandClient, settings: Settings): AsyncGenerat
   const isEmbedded = !settings.databaseUrl;
   const { version, isStandby, isReadOnly, maxConnections } = await serverFacts(client);
   yield ok(`Connected to ${isEmbedded ? 'the embedded ' : ''}Postgres ${version}.`);
+  const unverified = settings.databaseUrl && planTls(settings.databaseUrl).warning;
+  if (unverified) yield warning(unverified, 'For a private authority, also name its file with sslrootcert.');
   const unsupported = await assertSupported(client).catch(refusalOf);
   if (unsupported) return yield problem(unsupported, 'Point DATABASE_URL at such a database.');
 
@@ -138,7 +152,8 @@ export async function checkPostgres(settings: Settings, patienceMs = 20_000): Pr
     const otherwise = settings.databaseUrl
       ? 'Check that Postgres is running, and the host, port and TLS options in DATABASE_URL.'
       : 'Set DATABASE_URL, or move .shelfgate/ aside to start from a new demo database.';
-    findings.push(problem(message, fixes[sqlState(cause)?.slice(0, 2) ?? ''] ?? otherwise));
+    const tlsFix = tlsFixes.find(([words]) => words.test(message))?.[1];
+    findings.push(problem(message, tlsFix ?? fixes[sqlState(cause)?.slice(0, 2) ?? ''] ?? otherwise));
   }
   return findings;
 }

@@ -42,7 +42,9 @@ export function* judgeNode(node: NodeFacts, settings: RedisSettings): Generator<
   if (!node.isReachable) {
     return yield problem(
       `Cannot use Redis at ${node.address}: ${node.problem}`,
-      'Check that it is running, REDIS_MODE, and the address, password and TLS in REDIS_URL.',
+      /certificate/.test(node.problem)
+        ? 'Name its authority in REDIS_CA_FILE, or set REDIS_TLS_VERIFY=false to accept any certificate.'
+        : 'Check that it is running, REDIS_MODE, and the address, password and TLS in REDIS_URL.',
     );
   }
   const { address, version, role, isClustered, roundTripMs } = node;
@@ -54,6 +56,12 @@ export function* judgeNode(node: NodeFacts, settings: RedisSettings): Generator<
     yield problem(
       'It is a replica, which takes no writes.',
       'Point REDIS_URL at the primary, or use Sentinel.',
+    );
+  }
+  if (node.denied.length > 0) {
+    yield problem(
+      `This user may not run ${node.denied.join(', ').toUpperCase()} on the gateway's keys.`,
+      'Give it the rights of the ACL SETUSER line in docs/redis.md.',
     );
   }
   if (isClustered && settings.redisMode !== 'cluster') {

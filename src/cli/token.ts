@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { withDatabase } from './database.ts';
 
 const secondsPerUnit: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800, y: 31_536_000 };
 
@@ -7,6 +8,14 @@ function parseLifetime(text: string): number {
   const seconds = secondsPerUnit[unit];
   if (!seconds) throw new InvalidArgumentError('Give a whole number and s, m, h, d, w or y, as in 30d.');
   return Number(count) * seconds;
+}
+
+/** A token may be minted where the database is out of reach, so that is no failure. */
+async function warnIfUnknown(tenant: string): Promise<void> {
+  const { listTenants } = await import('../postgres/tenants.ts');
+  const tenants = await withDatabase(listTenants).catch(() => undefined);
+  if (!tenants || tenants.some(({ id }) => id === tenant)) return;
+  console.error(`Warning: there is no tenant ${tenant}, so this token is refused until it is added.`);
 }
 
 interface TokenOptions {
@@ -19,13 +28,14 @@ interface TokenOptions {
 
 async function printToken(options: TokenOptions): Promise<void> {
   const { settingsFromEnvironment } = await import('../app/settings.ts');
-  const { withEmbeddedSecret } = await import('../app/embedded-directory.ts');
+  const { hasEmbeddedDatabase, withEmbeddedSecret } = await import('../app/embedded-directory.ts');
   const { mintToken } = await import('../auth/tokens.ts');
-  const { jwtSecret } = withEmbeddedSecret(settingsFromEnvironment(process.env));
+  const { jwtSecret, databaseUrl } = withEmbeddedSecret(settingsFromEnvironment(process.env));
   if (!jwtSecret) throw new Error('Set JWT_SECRET to the secret that the gateway checks tokens with.');
   console.log(
     await mintToken(jwtSecret, { ...options, expiresInSeconds: options.expires, lists: options.list }),
   );
+  if (databaseUrl || hasEmbeddedDatabase()) await warnIfUnknown(options.tenant);
 }
 
 export function addTokenCommand(program: Command): void {

@@ -17,8 +17,15 @@ export function isDecimal(text: string): boolean {
   return decimalPattern.test(text);
 }
 
+/** Added to ISO 4217 since the package's table was published, by amendments 176 and 179. */
+const newerCurrencies = [
+  { code: 'XCG', digits: 2 },
+  { code: 'XAD', digits: 2 },
+];
+
 export function currencyOf(code: string): Currency {
-  const record = currencyCodes.code(code);
+  const record =
+    currencyCodes.code(code) ?? newerCurrencies.find((newer) => newer.code === code.toUpperCase());
   if (!record) throw new Refusal('BAD_USER_INPUT', `${quoted(code)} is not an ISO 4217 currency code.`);
   return { currency: record.code, digits: record.digits };
 }

@@ -2,6 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { limits } from '../domain/limits.ts';
 import { type Caller, ordinaryBytes } from '../guard/caller.ts';
 import { badRequest } from './errors.ts';
+import { methodOf } from './negotiation.ts';
 
 const noBody = Buffer.alloc(0);
 /** A shorter body is cheap to parse whatever its shape. */
@@ -18,7 +19,7 @@ type BodyCallback = (body: Buffer | Error | undefined) => void;
 /** Calls back once. It makes no promise, which a warm read would pay for. */
 export function readBody(req: IncomingMessage, caller: Caller, done: BodyCallback): void {
   const declared = Number(req.headers['content-length'] ?? 0);
-  if (req.method === 'GET') done(noBody);
+  if (methodOf(req) === 'GET') done(noBody);
   else if (declared > limits.bodyBytes) done(tooLarge());
   else if (req.readableEnded)
     done(new Error('The body was already read: mount Shelfgate before body parsers.'));

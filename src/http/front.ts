@@ -12,6 +12,7 @@ import { type HttpOutcome, publicError } from './errors.ts';
 import type { Exchange } from './exchange.ts';
 import { serveGraphiql } from './graphiql.ts';
 import { jsonType, type Lanes } from './lanes.ts';
+import { methodOf } from './negotiation.ts';
 import { turnOf } from './pipelining.ts';
 import { sendPreflight } from './reply.ts';
 import { staleIfErrorSeconds } from './request.ts';
@@ -33,7 +34,7 @@ export interface FrontOptions {
 type Arrival = Pick<Exchange, 'req' | 'res' | 'startedAt'> & Partial<Pick<Exchange, 'caller'>>;
 
 function wantsGraphiql(req: IncomingMessage): boolean {
-  if (req.method !== 'GET' || !req.headers.accept?.includes('text/html')) return false;
+  if (methodOf(req) !== 'GET' || !req.headers.accept?.includes('text/html')) return false;
   // A browser's address bar sends no token, so a link that carries a query opens GraphiQL too.
   if (req.headers.authorization !== undefined && req.url !== '/graphql') return false;
   return new Negotiator(req).mediaType(['application/json', 'text/html']) === 'text/html';

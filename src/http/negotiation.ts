@@ -24,3 +24,8 @@ export function isUnchanged({ headers }: IncomingMessage, etag: string): boolean
   const condition = headers['if-none-match'];
   return condition !== undefined && (condition === '*' || condition.includes(etag.slice(2)));
 }
+
+/** HEAD is answered as GET is, and Node leaves the body out. */
+export function methodOf({ method }: IncomingMessage): string | undefined {
+  return method === 'HEAD' ? 'GET' : method;
+}

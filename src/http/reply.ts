@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import type { Bytes } from '../graphql/bytes.ts';
 import type { Caller } from '../guard/caller.ts';
 import { deliver, deliverEvents } from './delivery.ts';
-import { acceptsGzip, etagOf, isUnchanged } from './negotiation.ts';
+import { acceptsGzip, etagOf, isUnchanged, methodOf } from './negotiation.ts';
 
 /** A shorter body fits in a packet or two either way. */
 export const minCompressedBytes = 1024;
@@ -31,7 +31,7 @@ const corsHeaders = [
 export function sendPreflight({ headers }: IncomingMessage, res: ServerResponse): void {
   res.writeHead(204, {
     'access-control-allow-origin': '*',
-    'access-control-allow-methods': 'GET, POST, QUERY',
+    'access-control-allow-methods': 'GET, HEAD, POST, QUERY',
     'access-control-allow-headers':
       headers['access-control-request-headers'] ?? 'authorization, content-type',
     'access-control-max-age': '86400',
@@ -50,7 +50,7 @@ export function sendAnswer(
   caller: Caller | undefined,
 ): number {
   const headers = req.headers.origin === undefined ? [] : [...corsHeaders];
-  if (req.method === 'GET' && answer.isRepeatable) {
+  if (methodOf(req) === 'GET' && answer.isRepeatable) {
     answer.etag ??= etagOf(`${tenantId}:${answer.body}`);
     headers.push('etag', answer.etag, 'cache-control', 'private, no-cache');
     headers.push('vary', 'authorization, accept, accept-encoding, origin');
@@ -92,5 +92,5 @@ export function sendStream(
     'no',
   ]);
   finished(res, onGone);
-  void deliverEvents(res, body ?? [], caller);
+  void deliverEvents(res, res.req.method === 'HEAD' ? [] : (body ?? []), caller);
 }

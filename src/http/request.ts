@@ -4,6 +4,7 @@ import type { Variables } from '../graphql/operation.ts';
 import type { Caller } from '../guard/caller.ts';
 import { checkShape } from './body.ts';
 import { badRequest } from './errors.ts';
+import { methodOf } from './negotiation.ts';
 
 export function isJson({ headers }: IncomingMessage): boolean {
   const type = headers['content-type'];
@@ -69,8 +70,9 @@ function fromBody(req: IncomingMessage, body: Buffer, caller: Caller): unknown {
 
 /** Undefined for anything unusual, which Yoga then reads for itself, and answers or refuses. */
 export function readParams(req: IncomingMessage, body: Buffer, caller: Caller): Params | undefined {
-  if (req.method !== 'GET' && req.method !== 'POST' && req.method !== 'QUERY') return undefined;
-  const params = req.method === 'GET' ? fromQueryString(req.url ?? '') : fromBody(req, body, caller);
+  const method = methodOf(req);
+  if (method !== 'GET' && method !== 'POST' && method !== 'QUERY') return undefined;
+  const params = method === 'GET' ? fromQueryString(req.url ?? '') : fromBody(req, body, caller);
   return isOrdinary(params) ? params : undefined;
 }
 

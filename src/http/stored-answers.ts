@@ -4,6 +4,7 @@ import type { Judge } from '../cache/copy.ts';
 import { MemoryTier, weigh } from '../cache/memory-tier.ts';
 import type { Reading } from '../cache/reading.ts';
 import { Sightings } from '../cache/sightings.ts';
+import { methodOf } from './negotiation.ts';
 import { type Answer, minCompressedBytes } from './reply.ts';
 import { isJson } from './request.ts';
 
@@ -44,7 +45,7 @@ const maxRequestBytes = 8192;
 
 /** Undefined for a request whose answer is not kept. */
 export function questionOf(tenantId: string, req: IncomingMessage, body: Buffer): Question | undefined {
-  if (req.method === 'GET') return new Question(tenantId, req.url ?? '');
+  if (methodOf(req) === 'GET') return new Question(tenantId, req.url ?? '');
   const isKept = req.method === 'POST' && body.length <= maxRequestBytes && isJson(req);
   return isKept ? new Question(tenantId, body) : undefined;
 }

@@ -7,6 +7,7 @@ import type { Document, Documents } from '../graphql/documents.ts';
 import type { Variables } from '../graphql/operation.ts';
 import type { Context, Session } from '../graphql/session.ts';
 import { badRequest, publicError } from './errors.ts';
+import { methodOf } from './negotiation.ts';
 import { type PersistedQueries, persistedHash } from './persisted-queries.ts';
 import type { Traffic } from './traffic.ts';
 
@@ -157,14 +158,15 @@ export function yogaLane({ schema, documents, persisted, traffic, log }: YogaOpt
     requestId: false,
     logging: false,
   });
-  return async ({ method, url, headers }, body, context) => {
+  return async (req, body, context) => {
+    const { url, headers } = req;
     // Yoga would find this out only after it had run a mutation.
     if (headers.accept && !new Negotiator({ headers }).mediaType(answerTypes)) {
       throw badRequest(406, 'Accept application/json, or text/event-stream for a subscription.');
     }
     // Yoga takes any URL that ends in /health for its own health check, even within a query string.
     const request = new yoga.fetchAPI.Request(`http://shelfgate${url}${url?.includes('?') ? '&' : ''}`, {
-      method,
+      method: methodOf(req),
       headers: { accept: headers.accept ?? '*/*', 'content-type': headers['content-type'] ?? '' },
       body: body.length > 0 ? body.toString() : undefined,
     });

@@ -1,16 +1,25 @@
 import { Client } from './client.ts';
 import type { Target } from './connections.ts';
+import { Dialer, planTls } from './tls.ts';
 
 /** A connection for a command that may run long. Unlike the gateway's, it has no deadline once open. */
 export type CommandClient = Client;
 
 async function connect(target: Target): Promise<CommandClient> {
-  const client = new Client({
-    connectionString: target.url,
-    connectionTimeoutMillis: target.embedded ? 0 : 10_000,
+  const tls = planTls(target.url);
+  const { connectionString } = tls;
+  return new Dialer(tls).dial(async (ssl) => {
+    const client = new Client({
+      connectionString,
+      ssl,
+      connectionTimeoutMillis: target.embedded ? 0 : 10_000,
+    });
+    await client.connect().catch((error: unknown) => {
+      client.connection.stream.destroy();
+      throw error;
+    });
+    return client;
   });
-  await client.connect();
-  return client;
 }
 
 export async function withCommandClient<Result>(

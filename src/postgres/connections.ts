@@ -2,6 +2,7 @@ import pg from 'pg';
 import { Refusal, unavailable } from '../domain/errors.ts';
 import { withDeadline } from '../guard/deadline.ts';
 import { Client } from './client.ts';
+import { Dialer, planTls } from './tls.ts';
 
 export interface Statement {
   readonly text: string;
@@ -68,6 +69,7 @@ const cancelAfter = (ms: number) => `set local statement_timeout = ${Math.max(1,
  */
 export class Connections {
   readonly #pool: pg.Pool;
+  readonly #dialer: Dialer;
   readonly #embedded: boolean;
   readonly #deadlineMs: number;
   readonly #statementsMs: number;
@@ -78,9 +80,11 @@ export class Connections {
     this.#embedded = target.embedded;
     this.#deadlineMs = deadlineMs;
     this.#statementsMs = Math.round(deadlineMs * shares.statements);
+    const tls = planTls(target.url);
+    this.#dialer = new Dialer(tls);
     this.#pool = new pg.Pool({
       Client,
-      connectionString: target.url,
+      connectionString: tls.connectionString,
       max: size,
       connectionTimeoutMillis: target.embedded ? deadlineMs : Math.min(deadlineMs, 2000),
       idleTimeoutMillis: 60_000,
@@ -158,7 +162,11 @@ export class Connections {
 
   /** If `work` fails, the connection is closed, which rolls back what it left open. */
   async #lend<Result>(work: (client: Client) => Promise<Result>): Promise<Result> {
-    const client = (await this.#pool.connect().catch((error: unknown) => {
+    const connecting = this.#dialer.dial((ssl) => {
+      this.#pool.options.ssl = ssl;
+      return this.#pool.connect();
+    });
+    const client = (await connecting.catch((error: unknown) => {
       throw unavailable('Postgres is unavailable.', error);
     })) as Client & pg.PoolClient;
     if (!this.#trusted.has(client)) {

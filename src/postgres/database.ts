@@ -3,6 +3,7 @@ import type { Log } from '../domain/log.ts';
 import { Breaker } from '../guard/breaker.ts';
 import { FairQueue, type Priority } from '../guard/fair-queue.ts';
 import { Connections, isOutage, type Query, sqlState, type Target, type Work } from './connections.ts';
+import { planTls } from './tls.ts';
 
 const deadlines = { workMs: 10_000, pollMs: 1500, embeddedMs: 300_000 };
 
@@ -37,6 +38,8 @@ export class Database {
   readonly #reserved: Connections;
 
   constructor(target: Target, { poolSize, log }: { poolSize: number; log: Log }) {
+    const { warning } = planTls(target.url);
+    if (warning) log.warn({}, warning);
     this.isEmbedded = target.embedded;
     this.breaker = new Breaker({ name: 'Postgres', log, isOutage });
     this.#writeBreaker = new Breaker({ name: 'Writing to Postgres', log, isOutage });

@@ -9,6 +9,7 @@ export interface RedisSettings {
   readonly redisSentinelName: string;
   readonly redisSentinelPassword?: string | undefined;
   readonly redisCaFile?: string | undefined;
+  readonly redisTlsVerify: boolean;
   readonly redisPrefix: string;
   readonly redisTimeoutMs: number;
 }
@@ -57,9 +58,11 @@ export class Access {
   readonly #login: Pick<Endpoint, 'username' | 'password' | 'db'>;
   readonly #sentinelPassword: string | undefined;
   readonly #isSecure: boolean;
+  readonly #verifies: boolean;
   readonly #authority: Buffer | undefined;
 
-  constructor({ redisUrl = '', redisMode, redisNodes, redisCaFile, redisSentinelPassword }: RedisSettings) {
+  constructor(settings: RedisSettings) {
+    const { redisUrl = '', redisMode, redisNodes, redisCaFile, redisSentinelPassword } = settings;
     const url = URL.parse(redisUrl);
     if (!url?.hostname) throw new Error('REDIS_URL must name a host.');
     const db = Number(url.pathname.slice(1));
@@ -69,6 +72,7 @@ export class Access {
       throw new Error('REDIS_NODES needs REDIS_MODE to be sentinel or cluster.');
     }
     this.#isSecure = url.protocol === 'rediss:';
+    this.#verifies = settings.redisTlsVerify;
     if (redisCaFile && !this.#isSecure) {
       throw new Error('REDIS_CA_FILE needs a REDIS_URL that starts with rediss://.');
     }
@@ -98,6 +102,7 @@ export class Access {
     if (!this.#isSecure) return undefined;
     return {
       ca: this.#authority,
+      ...(!this.#verifies && { rejectUnauthorized: false }),
       servername: isIP(host) ? undefined : host,
       checkServerIdentity: (_, certificate) =>
         checkServerIdentity(host, certificate) && checkServerIdentity(this.seeds[0].host, certificate),

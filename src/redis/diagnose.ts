@@ -2,6 +2,7 @@ import { Access, type Endpoint, nameOf, type RedisSettings } from './access.ts';
 import { BiggestKeys, type KeySize } from './biggest-keys.ts';
 import { type Commands, withCommands } from './clients.ts';
 import { Discovery } from './discovery.ts';
+import { deniedCommands } from './rights.ts';
 
 const scan = { maxSteps: 20, keysPerStep: 500, deadlineMs: 5000 };
 
@@ -18,6 +19,8 @@ export interface ReachedNode {
   /** Zero is no limit. */
   readonly maxBytes: number;
   readonly evictionPolicy: string;
+  /** Commands that the gateway needs and this user may not run. */
+  readonly denied: readonly string[];
   /** The biggest of the gateway's keys among those scanned, by the memory they take. */
   readonly biggestKeys: readonly KeySize[];
   readonly scannedKeys: number;
@@ -89,6 +92,7 @@ async function examine(endpoint: Endpoint, prefix: string): Promise<ReachedNode>
     usedBytes: Number(field('used_memory')),
     maxBytes: Number(field('maxmemory')),
     evictionPolicy: field('maxmemory_policy'),
+    denied: await withCommands(endpoint, (commands) => deniedCommands(commands, prefix)),
     ...keys,
   };
 }

@@ -223,6 +223,21 @@ describe.skipIf(!hasServers)('doctor', () => {
     expect(await onRedis(url)).toEqual(only('problem', 'ECONNREFUSED', 'running'));
   });
 
+  test('finds a Redis user who lacks a right, and writes nothing to find out', async () => {
+    const { url, command } = await soundRedis();
+    for (const [rights, denied] of [
+      ['~* +@read +@connection +info', 'MULTI'],
+      ['~* +@all -@write', 'SET, UNLINK, ZADD'],
+      ['%R~* +@all', 'SET, UNLINK'],
+      ['~tenant:* +@all', 'MGET'],
+      ['~* +@all -@scripting', 'EVAL, EVALSHA on'],
+    ]) {
+      await command('acl', 'setuser', 'shop', 'reset', 'on', '>pw', ...rights.split(' '));
+      expect(await onRedis(url.replace('//', '//shop:pw@'))).toEqual(only('problem', denied, 'ACL SETUSER'));
+    }
+    expect(await command('dbsize')).toBe(0);
+  });
+
   test('finds a Cluster node that is used as a single server', async () => {
     const { url } = await soundRedis('--cluster-enabled', 'yes', '--cluster-port', await freePort());
     expect(await onRedis(url)).toEqual(only('problem', 'Cluster', 'REDIS_MODE=cluster'));

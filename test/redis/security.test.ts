@@ -4,6 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { parseSettings, settingsFromEnvironment } from '../../src/app/settings.ts';
+import { checkRedis } from '../../src/cli/doctor-redis.ts';
 import { Clients } from '../../src/redis/clients.ts';
 import { freePort, hasServers, startRedis, until } from '../support/servers.ts';
 import { connectRedis, entriesFor, forThisTest, openRedis, recordingLog } from './harness.ts';
@@ -68,6 +70,15 @@ describe.skipIf(!hasServers)('Redis over TLS with passwords', () => {
     await redis.viewBacklog.add('id', 'text');
     await redis.viewBacklog.remove([...(await redis.viewBacklog.some()).keys()]);
     expect(redis.inspect()).toMatchObject({ calls: 7, errors: 0 });
+    expect((await checkRedis(parseSettings(asUser))).map(({ level }) => level)).not.toContain('problem');
+  });
+
+  test('a self-signed certificate is accepted on request, which doctor offers', async () => {
+    const { server, settings } = await startSecure();
+    const { redisUrl } = settings;
+    expect((await checkRedis(parseSettings({ redisUrl })))[0].fix).toContain('REDIS_TLS_VERIFY=false');
+    const { redisTlsVerify } = settingsFromEnvironment({ REDIS_TLS_VERIFY: 'false' });
+    await expectBothClientsToWork({ redisUrl, redisTlsVerify }, server);
   });
 
   test('Sentinel, with its own password and a certificate for the name in the URL', async () => {

@@ -40,8 +40,11 @@ const defaults = {
   fsync: 'off',
 };
 
-/** An empty server, whose superuser `postgres` needs no password. `settings` are those of postgresql.conf. */
-export async function startPostgres({ settings = {} } = {}) {
+/**
+ * An empty server, whose superuser `postgres` needs no password. `settings` are those of postgresql.conf,
+ * and `prepare` may change its data folder before it starts.
+ */
+export async function startPostgres({ settings = {}, prepare = (_data: string) => {} } = {}) {
   const user = unprivilegedUser();
   const daemon = new Daemon({ user, killSignal: 'SIGQUIT' });
   const data = join(daemon.folder, 'data');
@@ -50,6 +53,7 @@ export async function startPostgres({ settings = {} } = {}) {
     ['-D', data, '--username=postgres', '--auth=trust', '--encoding=UTF8', '--locale=C', '--no-sync'],
     { ...user, cwd: daemon.folder },
   );
+  prepare(data);
   const port = await freePort();
   const url = `postgres://postgres@127.0.0.1:${port}/postgres`;
   const sql = sqlOn(url);

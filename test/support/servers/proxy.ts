@@ -24,6 +24,8 @@ export async function startProxy(targetPort: number) {
     const upstream = connect({ port: targetPort, host: '127.0.0.1', noDelay: true });
     const link = { client, upstream, state, held: [] };
     links.add(link);
+    // One that has ended while passing has nothing left to deliver.
+    client.on('close', () => link.state === 'passing' && upstream.once('close', () => links.delete(link)));
     relay(link, client, upstream);
     relay(link, upstream, client);
   });
