@@ -33,11 +33,8 @@ async function openGraphiql(url) {
     await pane(name).locator('.view-lines:visible').click();
     await page.keyboard.press('Control+A');
     await page.keyboard.press('Delete');
-    await page.evaluate((pasted) => {
-      const event = new ClipboardEvent('paste', { clipboardData: new DataTransfer(), bubbles: true });
-      event.clipboardData.setData('text/plain', pasted);
-      document.activeElement.dispatchEvent(event);
-    }, text);
+    await page.evaluate((pasted) => navigator.clipboard.writeText(pasted), text);
+    await page.keyboard.press('Control+V');
   }
 
   /** GraphiQL takes in an operation a moment after it shows it, and then stores it with its tab. */

@@ -12,6 +12,7 @@ function launch() {
   return isFirefox
     ? firefox.launch({
         // This channel speaks WebDriver BiDi, and so drives a Firefox that Playwright has not patched.
+        // From 1.65 on, Playwright needs a BiDi command for media features that Firefox ESR 153 lacks.
         channel: 'moz-firefox',
         executablePath: firefoxPath,
         firefoxUserPrefs: { 'network.dns.disabled': true },
