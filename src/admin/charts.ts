@@ -5,10 +5,10 @@ import { html, type Markup } from './html.ts';
 
 /** Where a read can be answered, cheapest first. With its label and meaning. Each name is also a class with a colour. */
 export const places = [
-  ['stored', 'Stored answer', 'a repeated request got its saved response'],
+  ['stored', 'Stored answer', 'a saved response, sent again'],
   ['memory', 'Memory', 'found in this instance'],
   ['filter', 'Key filter', 'known not to exist, without asking'],
-  ['flight', 'Joined flight', 'shared a load that another read began'],
+  ['flight', 'Joined flight', 'shared another read’s query'],
   ['redis', 'Redis', 'found in the shared cache'],
   ['postgres', 'Postgres', 'needed a query'],
 ] as const;

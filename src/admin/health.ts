@@ -70,7 +70,7 @@ export function troublesOf({ survey, lastMinute, lastFiveMinutes }: Situation): 
       reports.some(({ postgresBreaker }) => postgresBreaker !== 'closed') &&
       failing(
         'The breaker for Postgres is open',
-        'Writes and uncached reads kept failing, so most are now refused at once. Cached reads work. It closes when a trial succeeds.',
+        'Uncached reads kept failing, so most are now refused at once. Cached reads work. It closes when a trial succeeds.',
       ),
     reports.length < workers &&
       (reports.length === 0 ? failing : degraded)(

@@ -10,7 +10,7 @@ import { quantileMs } from './latency.ts';
 import { tiles } from './tiles.ts';
 import type { WorkerReport } from './worker-report.ts';
 
-const keysShown = 6;
+const keysShown = 7;
 
 const laneMeanings: Record<Lane, string> = {
   stored: 'a saved response, sent again',
@@ -30,7 +30,7 @@ function summary({ survey: { reports }, lastMinute }: Situation): string {
   const share =
     all === 0
       ? 'No reads in the last minute.'
-      : `${percent(all - reads.postgres, all)} of ${amount(all)} reads in the last minute needed no query of their own.`;
+      : `${percent(all - reads.postgres, all)} of ${amount(all)} reads in the last minute needed no Postgres query of their own.`;
   const caveat = 'Only requests make the gateway ask Postgres, so whether it is up now is not known.';
   return isIdle(reports) ? `${share} ${caveat}` : share;
 }
@@ -102,7 +102,7 @@ function hotKeysCard(reports: readonly WorkerReport[]): Markup {
     .sort((a, b) => b.reads - a.reads)
     .map(({ name, reads }): [string, string] => [name, `≈ ${amount(Math.round(reads))}`]);
   const body = keysTable(['Tenant / product', 'Reads'], rows, 'No product has been read lately.');
-  return card('Hot keys', 'most read; counts halve each minute', body);
+  return card('Hot keys', 'counts halve each minute', body);
 }
 
 function bigKeysCard(reports: readonly WorkerReport[]): Markup {
@@ -112,7 +112,7 @@ function bigKeysCard(reports: readonly WorkerReport[]): Markup {
   }
   const rows = biggest.list.map(({ key, bytes }): [string, string] => [key, size(bytes)]);
   const body = keysTable(['Key', 'Size'], rows, 'Nothing has been written to Redis.');
-  return card('Big keys', 'written to Redis since the start', body);
+  return card('Big keys', 'written to Redis', body);
 }
 
 /** The whole page. Its script fetches it again and swaps `main`, so nothing is drawn in the browser. */

@@ -37,7 +37,7 @@ function postgresTile(reports: readonly WorkerReport[]): Tile {
   const state = worst(reports.map((report) => report.postgresBreaker));
   const pool = (field: keyof WorkerReport['pool']) => sum(reports, (report) => report.pool[field]);
   const queue = pool('waiting') > 0 ? ` · ${amount(pool('waiting'))} waiting` : '';
-  const detail = `breaker ${state} · pool ${pool('busy')}/${pool('size')}${queue}`;
+  const detail = `breaker ${state} · ${pool('busy')} of ${pool('size')} connections busy${queue}`;
   if (state !== 'closed') return { level: 'failing', value: 'Failing', detail };
   if (reports.some(({ poll }) => poll.isFailing)) {
     return { level: 'failing', value: 'Failing', detail: 'polls get no answer' };
@@ -66,8 +66,7 @@ function auditTile({ survey, lastFiveMinutes }: Situation, auditRate: number): T
   if (auditRate === 0) return { level: 'neutral', value: 'Off', detail: 'AUDIT_RATE is 0' };
   const tile = { value: `${amount(mismatches)} wrong`, detail: `of ${amount(audited)} copies checked` };
   if (lastFiveMinutes.mismatches > 0) return { level: 'failing', ...tile };
-  if (audited === 0) return { level: 'neutral', ...tile };
-  return { level: mismatches > 0 ? 'degraded' : 'healthy', ...tile };
+  return { level: audited > 0 && mismatches === 0 ? 'healthy' : 'neutral', ...tile };
 }
 
 function memoryTile(reports: readonly WorkerReport[]): Tile {
@@ -84,7 +83,7 @@ function refusalsTile({ lastMinute: { statuses } }: Situation): Tile {
   const causes = Object.entries({ unavailable, 'rate-limited': limited, other: all - unavailable - limited })
     .filter(([, count]) => count > 0)
     .map(([cause, count]) => `${amount(count)} ${cause}`);
-  const detail = causes.join(' · ') || 'no request';
+  const detail = causes.join(' · ') || 'none';
   return { level: unavailable > 0 ? 'degraded' : 'neutral', value: amount(all), detail };
 }
 
@@ -96,11 +95,11 @@ export function tiles(situation: Situation, auditRate: number): Markup[] {
     reports.length > 0 ? tileOf(reports) : unknown;
   const row: [name: string, meaning: string, tile: Tile][] = [
     ['Poll age', 'Time since Postgres was last asked what has changed', reported(pollTile)],
-    ['Postgres', 'A breaker opens to stop calls to a failing server', reported(postgresTile)],
+    ['Postgres', 'The breaker opens to stop calls while they keep failing', reported(postgresTile)],
     ['Redis', 'The cache that instances share. Losing it costs only speed', reported(redisTile)],
     ['Audit', 'Compares a sample of cached data with Postgres', auditTile(situation, auditRate)],
     ['Memory', 'The cache inside this instance', reported(memoryTile)],
-    ['Refused, last minute', 'Requests that got an HTTP error, as for a bad token', refusalsTile(situation)],
+    ['Refused, last minute', 'Requests that got an HTTP error status', refusalsTile(situation)],
   ];
   return row.map(
     ([name, meaning, { level, value, detail }]) => html`<section class="tile ${level}" aria-label="${name}">

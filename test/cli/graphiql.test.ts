@@ -167,6 +167,7 @@ test.skipIf(!hasBrowser || !hasServers)('outside the demo, one paste serves Docs
 
   await page.getByRole('button', { name: 'Show Documentation Explorer' }).click();
   await page.getByRole('link', { name: 'ProductConnection' }).waitFor();
+  await page.getByText('UNAUTHENTICATED').waitFor({ state: 'detached', timeout: 5000 });
   await page.getByRole('button', { name: 'Listing', exact: true }).click();
   await takenIn('Listing');
   expect(await run('"totalCount": 0')).toBe(bearer);
