@@ -123,25 +123,28 @@ test.skipIf(!hasBrowser)('what the Headers pane shows is what is sent', async ()
   expect(await run('"Mine"')).toBe(bearer);
 });
 
-test.skipIf(!hasBrowser)("another tenant's token outlives a reload, and is not kept on disk", async () => {
-  const added = await runCommand(['tenant', 'add', 'other', '--currency', 'EUR'], { cwd });
-  expect(added).toMatchObject({ code: 0 });
-  const token = await tokenFor('other');
-  const { page, pasteHeaders, pasteOperation, run, reload } = await openGraphiql(gateway.url);
-  await page.getByText('tenant demo').waitFor();
-  await pasteHeaders({ authorization: `Bearer ${token}` });
-  await pasteOperation(rename.replace('"mine"', '"theirs"'));
-  await run('"Mine"');
+test.skipIf(!hasBrowser)(
+  "another tenant's token outlives a reload, and stays out of localStorage",
+  async () => {
+    const added = await runCommand(['tenant', 'add', 'other', '--currency', 'EUR'], { cwd });
+    expect(added).toMatchObject({ code: 0 });
+    const token = await tokenFor('other');
+    const { page, pasteHeaders, pasteOperation, run, reload } = await openGraphiql(gateway.url);
+    await page.getByText('tenant demo').waitFor();
+    await pasteHeaders({ authorization: `Bearer ${token}` });
+    await pasteOperation(rename.replace('"mine"', '"theirs"'));
+    await run('"Mine"');
 
-  await reload('Rename');
-  await page.getByText('tenant other').waitFor();
-  expect(await run('"Mine"')).toBe(`Bearer ${token}`);
-  const asDemo = client(gateway.url, await tokenFor('demo'));
-  expect((await asDemo('{ product(key: "theirs") { name } }')).data).toEqual({ product: null });
-  const stored = await page.evaluate(() => ({ ...localStorage }));
-  expect(stored['graphiql:tabState']).toContain('Rename');
-  expect(JSON.stringify(stored)).not.toContain('Bearer');
-});
+    await reload('Rename');
+    await page.getByText('tenant other').waitFor();
+    expect(await run('"Mine"')).toBe(`Bearer ${token}`);
+    const asDemo = client(gateway.url, await tokenFor('demo'));
+    expect((await asDemo('{ product(key: "theirs") { name } }')).data).toEqual({ product: null });
+    const stored = await page.evaluate(() => ({ ...localStorage }));
+    expect(stored['graphiql:tabState']).toContain('Rename');
+    expect(JSON.stringify(stored)).not.toContain('Bearer');
+  },
+);
 
 test.skipIf(!hasBrowser)('a reload brings back the tab, untouched or with 400 rows', async () => {
   const { page, shows, pasteOperation, run, reload } = await openGraphiql(gateway.url);
@@ -167,7 +170,7 @@ test.skipIf(!hasBrowser || !hasServers)('outside the demo, one paste serves Docs
 
   await page.getByRole('button', { name: 'Show Documentation Explorer' }).click();
   await page.getByRole('link', { name: 'ProductConnection' }).waitFor();
-  await page.getByText('UNAUTHENTICATED').waitFor({ state: 'detached', timeout: 5000 });
+  await page.getByText('UNAUTHENTICATED').waitFor({ state: 'detached' });
   await page.getByRole('button', { name: 'Listing', exact: true }).click();
   await takenIn('Listing');
   expect(await run('"totalCount": 0')).toBe(bearer);

@@ -68,6 +68,10 @@ globalThis.graphiqlOptions = ({ headers, examples }) => {
   const pane = new HeadersPane(headers);
   monaco.editor.onDidCreateModel((model) => model.uri.path.includes('request-headers') && pane.follow(model));
 
+  // The result on show was for other headers, and is often the refusal that made someone change them.
+  const isResult = (model) => model.uri.path.includes('response');
+  pane.subscribe(() => monaco.editor.getModels().find(isResult)?.setValue(''));
+
   // A new token may be the first that can read the schema. This is GraphiQL's shortcut for fetching it again.
   let typing;
   pane.subscribe(() => {
