@@ -12,7 +12,9 @@ export async function withDatabase<Result>(
   const { planTls } = await import('../postgres/tls.ts');
   const hold = mustBeMigrated ? holdMigratedDatabase : holdDatabase;
   const { target, release } = await hold(settingsFromEnvironment(process.env));
-  const { warning } = planTls(target.url);
-  if (warning) console.error(`Warning: ${warning}`);
-  return withCommandClient(target, (client) => work(client, target)).finally(release);
+  return withCommandClient(target, (client) => {
+    const { warning } = planTls(target.url);
+    if (warning) console.error(`Warning: ${warning}`);
+    return work(client, target);
+  }).finally(release);
 }

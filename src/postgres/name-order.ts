@@ -36,10 +36,11 @@ export async function missingNameIndexes(client: CommandClient): Promise<Map<str
   return wanted;
 }
 
-async function isBeingIndexed(client: CommandClient): Promise<boolean> {
-  const { rowCount } = await client.query(`select from pg_catalog.pg_stat_progress_create_index
+async function indexBeingBuilt(client: CommandClient): Promise<string | undefined> {
+  const { rows } = await client.query<{ name: string }>(`select index_relid::regclass::text as name
+    from pg_catalog.pg_stat_progress_create_index
     where datname = current_database() and relid = 'shelfgate.products'::regclass`);
-  return rowCount !== 0;
+  return rows[0]?.name;
 }
 
 /** How a build ends that began at the same moment as another command's: in a deadlock, or on its index. */
@@ -47,15 +48,18 @@ const collisions = ['40P01', '42P07', '23505'];
 
 /**
  * Builds the missing indexes without blocking writers, outside any transaction, and returns their locales.
- * It holds no lock of its own, which a pooler would leave with whichever session took it. It waits for another
- * command's build outside Postgres, since that build in turn waits for every statement under way.
+ * It holds no lock of its own, which a pooler would leave with whichever session took it. Another command
+ * that is already at it goes on until none is missing, so it is left to. Any other build is waited for outside
+ * Postgres, since that build in turn waits for every statement under way.
  */
 export async function buildNameIndexes(client: CommandClient): Promise<string[]> {
   const built: string[] = [];
   for (;;) {
     const [missing] = await missingNameIndexes(client);
     if (!missing) return built;
-    if (await isBeingIndexed(client)) {
+    const underWay = await indexBeingBuilt(client);
+    if (underWay?.includes('products_by_name_')) return built;
+    if (underWay) {
       await sleep(200);
       continue;
     }
