@@ -10,7 +10,7 @@ const layers = [
   ['graphql', 'files'],
   ['catalog', 'views', 'auth'],
   ['postgres', 'redis'],
-  ['cache', 'freshness', 'guard'],
+  ['cache', 'freshness', 'guard', 'tracing'],
   ['domain'],
 ];
 

@@ -32,6 +32,7 @@ import type { Target } from '../postgres/connections.ts';
 import { Database } from '../postgres/database.ts';
 import type { Tenant } from '../postgres/source.ts';
 import { Redis } from '../redis/redis.ts';
+import type { Tracing } from '../tracing/observation.ts';
 import { ViewCounter } from '../views/view-counter.ts';
 import type { Settings } from './settings.ts';
 
@@ -41,6 +42,7 @@ export interface AssembleOptions {
   /** Given only for the embedded demo on loopback. GraphiQL is prefilled with it. */
   readonly demoToken?: string | undefined;
   readonly clock?: Clock | undefined;
+  readonly tracing?: Tracing | undefined;
 }
 
 /** How `CACHE_MEMORY_MB` is divided. */
@@ -50,7 +52,7 @@ const pruneEveryMs = 60_000;
 /** Wires one gateway instance. Postgres is first contacted by the first request. */
 export function assemble(
   settings: Settings,
-  { target, log, demoToken, clock = systemClock }: AssembleOptions,
+  { target, log, demoToken, clock = systemClock, tracing }: AssembleOptions,
 ) {
   const budget = (use: keyof typeof memoryShares) => memoryShares[use] * settings.cacheMemoryMb * 1024 * 1024;
 
@@ -114,6 +116,7 @@ export function assemble(
     lease,
     lanes,
     traffic,
+    observers: { tracing, requestLog: settings.logRequests ? log : undefined },
     staleIfErrorSeconds,
     demoToken,
     clock,
@@ -137,7 +140,7 @@ export function assemble(
     await front.idle();
     await views.close();
     rateLimits.close();
-    await Promise.all([database.close(), redis?.close()]);
+    await Promise.all([database.close(), redis?.close(), tracing?.close()]);
   };
 
   return {

@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Log } from '../domain/log.ts';
+import { startTracing } from '../tracing/start.ts';
 import { withTokenKeys } from './access.ts';
 import { assemble } from './assemble.ts';
 import { holdMigratedDatabase } from './database.ts';
@@ -8,7 +9,7 @@ import { parseSettings, type SettingsInput } from './settings.ts';
 
 export type { Log };
 
-/** The settings of `shelfgate serve` in camel case, less those about listening. The environment is not read. */
+/** The settings of `shelfgate serve` in camel case, less those about listening. Tracing reads `OTEL_*`. */
 export interface GatewayOptions
   extends Omit<SettingsInput, 'host' | 'port' | 'adminHost' | 'adminPort' | 'workers'> {
   /** By default, JSON lines on standard error. A pino logger fits. */
@@ -25,16 +26,18 @@ export interface Gateway {
 }
 
 /** A gateway to mount in your own server. Rejects if a setting is wrong or the database is not migrated. */
-export async function createGateway({ log, ...options }: GatewayOptions = {}): Promise<Gateway> {
+export async function createGateway({ log: ownLog, ...options }: GatewayOptions = {}): Promise<Gateway> {
   const settings = withTokenKeys(
     parseSettings(options),
     'jwtSecret, or jwksUrl with jwtIssuer and jwtAudience',
   );
   const { target, release } = await holdMigratedDatabase(settings);
   try {
+    const log = ownLog ?? createLog(settings.logLevel);
     const { handler, drain, close, parts } = assemble(settings, {
       target,
-      log: log ?? createLog(settings.logLevel),
+      log,
+      tracing: await startTracing(log),
     });
     await parts.redis?.ready();
     return { handler, drain, close: () => close().finally(release) };

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { reportOn, type WorkerReport } from '../admin/worker-report.ts';
 import type { Log } from '../domain/log.ts';
 import type { Target } from '../postgres/connections.ts';
+import { startTracing } from '../tracing/start.ts';
 import { assemble } from './assemble.ts';
 import { listen } from './listener.ts';
 import type { Settings } from './settings.ts';
@@ -36,7 +37,7 @@ export async function startInstance(settings: Settings, launch: Launch, log: Log
     for (const close of closers.toReversed()) await close();
   };
   try {
-    const gateway = assemble(settings, { ...launch, log });
+    const gateway = assemble(settings, { ...launch, log, tracing: await startTracing(log) });
     closers.push(gateway.close);
     await gateway.parts.redis?.ready();
 

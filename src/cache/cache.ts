@@ -142,6 +142,7 @@ export class Cache<Tenant extends Owner, Args, Value> {
     this.answered[tier]++;
     reading.dependOn(copy?.scopes ?? this.kind.scopes(args), copy?.refreshAt ?? Infinity);
     if (copy) reading.endAt(copy.endsAt);
+    reading.tiers?.add(tier);
     reading.trace?.lookups.push({ kind: this.kind.name, id: this.kind.id(args), tier });
     if (reading.isAudited && copy && (tier === 'memory' || tier === 'redis')) {
       this.#routesOf(tenant).audit({ args, copy });

@@ -22,6 +22,8 @@ export class Reading {
   /** Cached values are also compared with Postgres, in the background. */
   isAudited = false;
   trace: Trace | undefined;
+  /** The tiers that answered, if anyone wants to know. */
+  tiers: Set<Tier> | undefined;
   /** How many lookups were taken to Postgres and found nothing. */
   absences = 0;
 

@@ -4,6 +4,7 @@ import type { Clock } from '../domain/clock.ts';
 import { unavailable } from '../domain/errors.ts';
 import type { Log } from '../domain/log.ts';
 import type { Snapshot } from '../domain/stamp.ts';
+import { traced } from '../tracing/observation.ts';
 import type { KnownChanges } from './known-changes.ts';
 
 export interface LeaseOptions {
@@ -70,7 +71,10 @@ export class Lease {
 
   /** Resolves when a read that begins now may use caches, or rejects with UNAVAILABLE. */
   async acquire(): Promise<void> {
-    if (this.holds()) return;
+    if (!this.holds()) await traced('lease acquire', {}, () => this.#awaitPoll());
+  }
+
+  async #awaitPoll(): Promise<void> {
     try {
       if (this.#isPausing()) throw new Error('The last poll failed a moment ago.');
       const current = this.#current;
@@ -90,7 +94,9 @@ export class Lease {
   /** Resolves one whole lease after the given monotonic time. Timers can fire early, hence the loop. */
   async outlast(committedAt: number): Promise<void> {
     const remaining = () => committedAt + this.lengthMs - this.#options.clock.monotonic();
-    while (remaining() >= 0) await sleep(Math.ceil(remaining()));
+    await traced('lease outlast', {}, async () => {
+      while (remaining() >= 0) await sleep(Math.ceil(remaining()));
+    });
   }
 
   /** A monotonic clock can stop during suspend and a wall clock can be set back, so the larger counts. */

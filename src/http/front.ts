@@ -7,6 +7,7 @@ import type { Log } from '../domain/log.ts';
 import type { Lease } from '../freshness/lease.ts';
 import { toJsonBytes } from '../graphql/bytes.ts';
 import { type Allowances, Caller } from '../guard/caller.ts';
+import { type Observers, observationOf, observe, onBehalfOf } from '../tracing/observation.ts';
 import { readBody } from './body.ts';
 import { type HttpOutcome, publicError } from './errors.ts';
 import type { Exchange } from './exchange.ts';
@@ -25,6 +26,7 @@ export interface FrontOptions {
   readonly lease: Lease;
   readonly lanes: Lanes;
   readonly traffic: Traffic;
+  readonly observers: Observers;
   readonly staleIfErrorSeconds: number;
   readonly demoToken: string | undefined;
   readonly clock: Clock;
@@ -75,7 +77,8 @@ export class Front {
   }
 
   #authenticate(arrival: Arrival): void {
-    const { authenticator, clock } = this.#options;
+    const { authenticator, clock, observers } = this.#options;
+    observe(arrival.req, arrival.res, observers);
     const header = arrival.req.headers.authorization ?? '';
     const now = clock.wall();
     const grant = authenticator.remembered(header, now);
@@ -90,6 +93,7 @@ export class Front {
   #receive(arrival: Arrival, grant: Grant): void {
     const { req, res, startedAt } = arrival;
     const { allowances, addressOf } = this.#options;
+    observationOf(req)?.note({ tenant: grant.tenantId });
     const caller = new Caller(allowances, grant, () => addressOf(req));
     readBody(req, caller, (body) => {
       if (!body) return caller.settle();
@@ -114,7 +118,10 @@ export class Front {
   #admit(exchange: Exchange): void {
     const { lease, lanes } = this.#options;
     try {
-      const work = lease.holds() ? lanes.answer(exchange) : this.#answerOnceFresh(exchange);
+      const isFresh = lease.holds();
+      const work = onBehalfOf(exchange.req, () =>
+        isFresh ? lanes.answer(exchange) : this.#answerOnceFresh(exchange),
+      );
       if (work) this.#follow(exchange, work);
       else exchange.caller.settle();
     } catch (error) {
@@ -153,6 +160,7 @@ export class Front {
     const { message, extensions } = publicError(error, this.#options.log);
     arrival.caller?.settle();
     this.#options.traffic.noteError(extensions.code);
+    observationOf(arrival.req)?.note({ code: String(extensions.code) });
     if (arrival.res.headersSent) {
       arrival.res.destroy();
       return;

@@ -5,6 +5,7 @@ import { toBytes } from '../graphql/bytes.ts';
 import { after, type Eventually } from '../graphql/eventually.ts';
 import { type Services, Session } from '../graphql/session.ts';
 import type { Tenant } from '../postgres/source.ts';
+import { observationOf } from '../tracing/observation.ts';
 import type { CompiledLane } from './compiled-lane.ts';
 import type { Exchange } from './exchange.ts';
 import { type Answer, sendAnswer, sendStream } from './reply.ts';
@@ -71,6 +72,7 @@ export class Lanes {
     reading.acceptsExpired = staleForMs !== undefined;
     const session = new Session(services, grant, tenant, reading, caller);
     session.staleForMs = staleForMs;
+    observationOf(req)?.follow(session);
 
     const params = readParams(req, body, caller);
     const outcome = after(
@@ -95,10 +97,11 @@ export class Lanes {
     outcome: Outcome,
   ): void {
     const status = sendAnswer(req, res, grant?.tenantId ?? '', outcome.contentType, outcome.answer, caller);
-    this.#record(outcome.lane, status, startedAt);
+    this.#record(req, outcome.lane, status, startedAt);
   }
 
-  #record(lane: Lane, status: number, startedAt: number): void {
+  #record(req: Exchange['req'], lane: Lane, status: number, startedAt: number): void {
+    observationOf(req)?.end(lane, status);
     const { traffic, services } = this.#options;
     traffic.record(lane, status, services.clock.monotonic() - startedAt);
   }
@@ -116,7 +119,7 @@ export class Lanes {
 
     if (response.body && !contentType.startsWith('application/')) {
       await session.settle();
-      this.#record('yoga', response.status, startedAt);
+      this.#record(req, 'yoga', response.status, startedAt);
       sendStream(res, response, caller, session.onDisconnect);
       return undefined;
     }

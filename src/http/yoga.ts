@@ -6,6 +6,7 @@ import type { Log } from '../domain/log.ts';
 import type { Document, Documents } from '../graphql/documents.ts';
 import type { Variables } from '../graphql/operation.ts';
 import type { Context, Session } from '../graphql/session.ts';
+import { currentObservation } from '../tracing/observation.ts';
 import { badRequest, publicError } from './errors.ts';
 import { methodOf } from './negotiation.ts';
 import { type PersistedQueries, persistedHash } from './persisted-queries.ts';
@@ -137,6 +138,7 @@ export function yogaLane({ schema, documents, persisted, traffic, log }: YogaOpt
   const show = (error: unknown) => {
     const shown = publicError(error, log);
     traffic.noteError(shown.extensions.code);
+    currentObservation()?.note({ code: String(shown.extensions.code) });
     return shown;
   };
   const yoga = createYoga<YogaContext>({

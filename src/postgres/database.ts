@@ -2,6 +2,7 @@ import { unavailable } from '../domain/errors.ts';
 import type { Log } from '../domain/log.ts';
 import { Breaker } from '../guard/breaker.ts';
 import { FairQueue, type Priority } from '../guard/fair-queue.ts';
+import { traced } from '../tracing/observation.ts';
 import { Connections, isOutage, type Query, sqlState, type Target, type Work } from './connections.ts';
 import { planTls } from './tls.ts';
 
@@ -61,6 +62,13 @@ export class Database {
   run<Result>(tenantId: string, priority: 'write', work: Work<Result>): Promise<Result>;
   run<Result>(tenantId: string, priority: Priority, work: (query: Query) => Promise<Result>): Promise<Result>;
   run<Result>(tenantId: string, priority: Priority, work: Work<Result>): Promise<Result> {
+    const run = () => this.#run(tenantId, priority, work);
+    return priority === 'background'
+      ? run()
+      : traced(`postgres ${priority}`, { 'db.system.name': 'postgresql' }, run);
+  }
+
+  #run<Result>(tenantId: string, priority: Priority, work: Work<Result>): Promise<Result> {
     const breaker = priority === 'write' || priority === 'background' ? this.#writeBreaker : this.breaker;
     const attemptOnce = () =>
       priority === 'write'

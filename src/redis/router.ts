@@ -1,5 +1,6 @@
 import slotOf from 'cluster-key-slot';
 import type { Log } from '../domain/log.ts';
+import { traced } from '../tracing/observation.ts';
 import type { RedisSettings } from './access.ts';
 import type { Clients } from './clients.ts';
 import type { Server } from './server.ts';
@@ -105,7 +106,8 @@ export class Router {
       return undefined;
     }
     this.counts.calls++;
-    return work.catch((error: Error) => {
+    const attributes = { 'db.system.name': 'redis', 'server.address': server.name };
+    return traced('redis', attributes, () => work).catch((error: Error) => {
       this.counts.errors++;
       if (/^(READONLY|NOAUTH)/.test(error.message)) server.reconnect(error);
       else if (!error.message.startsWith('OOM')) this.topology.refresh();
