@@ -1,32 +1,28 @@
+import DataLoader from 'dataloader';
 import type { Audit, Sample } from './audit.ts';
-import { batcher } from './batcher.ts';
 import type { Copy } from './copy.ts';
-import { Fill, type Filled, type Lookup, type Tiers } from './fill.ts';
+import { Fill, type Tiers } from './fill.ts';
+import { Flight } from './flight.ts';
 import { cacheKey, type Kind, type Owner } from './kind.ts';
 import type { Reading, Tier } from './reading.ts';
 
-type Send<Args, Value> = (lookup: Lookup<Args>) => Promise<Filled<Value>>;
+/** Each key is the flights of one caller, who is told when all have landed. */
+type Route<Args, Value> = DataLoader<readonly Flight<Args, Value>[], unknown>;
 
 /** One tenant's traffic past memory. */
 interface Routes<Args, Value> {
-  /** The loads under way, by key. */
-  readonly flights: Map<string, Promise<Filled<Value>>>;
-  readonly load: Send<Args, Value>;
-  readonly refresh: Send<Args, Value>;
-  readonly writeThrough: Send<Args, Value>;
-  /** Nobody waits for it, and it never settles. */
-  readonly audit: (sample: Sample<Args, Value>) => unknown;
+  /** The loads under way, by id. */
+  readonly flights: Map<string, Flight<Args, Value>>;
+  readonly load: Route<Args, Value>;
+  readonly refresh: Route<Args, Value>;
+  readonly writeThrough: Route<Args, Value>;
+  readonly audit: DataLoader<Sample<Args, Value>, unknown>;
 }
 
 const refreshRetryMs = 1000;
 
-/** Lists a flight until it ends. It is off the list before any joiner resumes, as this was first to wait. */
-function lead<Result>(flights: Map<string, Promise<Result>>, key: string, flight: Promise<Result>) {
-  const land = () => flights.delete(key);
-  flights.set(key, flight);
-  flight.then(land, land);
-  return flight;
-}
+/** A batch is what all requests ask for in one turn of the event loop. */
+const acrossRequests = { cache: false, batchScheduleFn: (dispatch: () => void) => setImmediate(dispatch) };
 
 /**
  * The read path for one kind of data: memory (`peek`), then the key filter, single-flight, Redis and
@@ -70,7 +66,7 @@ export class Cache<Tenant extends Owner, Args, Value> {
     }
     if (reading.now >= copy.refreshAt && !reading.acceptsExpired) {
       if (reading.now >= copy.servedUntil) return undefined;
-      this.#refresh(tenant, { key, args, scopes: copy.scopes, outlive: copy.expiresAt }, copy, reading.now);
+      this.#refresh(tenant, args, copy, reading.now);
     }
     return this.#answer(tenant, args, reading, copy, 'memory');
   }
@@ -78,19 +74,17 @@ export class Cache<Tenant extends Owner, Args, Value> {
   /** Loads what `peek` missed. Each result is a value, null, or the error that this lookup met. */
   async load(tenant: Tenant, batch: readonly Args[], reading: Reading): Promise<(Value | null | Error)[]> {
     const filter = this.kind.filter?.(tenant, batch.length);
-    const mayExist = await filter;
-    const known = batch.map((args) => {
+    const mayExist = filter instanceof Promise ? await filter : filter;
+    const results = batch.map((args): Value | null | Error | undefined => {
       if (mayExist?.(args) === false) return this.#answer(tenant, args, reading, undefined, 'filter');
       // A flight may have come and gone while this batch waited for the filter.
       return filter instanceof Promise ? this.peek(tenant, args, reading) : undefined;
     });
-    if (known.includes(undefined)) reading.charge(this.kind.cost);
-    return Promise.all(
-      batch.map((args, index) => {
-        const value = known[index];
-        return value === undefined ? this.#fly(tenant, args, reading).catch((error: Error) => error) : value;
-      }),
-    );
+    if (results.includes(undefined)) reading.charge(this.kind.cost);
+    for (let isFirst = true; results.includes(undefined); isFirst = false) {
+      await this.#fly(tenant, batch, reading, results, isFirst);
+    }
+    return results as (Value | null | Error)[];
   }
 
   /**
@@ -99,13 +93,9 @@ export class Cache<Tenant extends Owner, Args, Value> {
    */
   async writeThrough(tenant: Tenant, batch: readonly Args[]): Promise<void> {
     const { flights, writeThrough } = this.#routesOf(tenant);
-    await Promise.all(
-      batch.map((args) => {
-        const lookup = this.#lookup(tenant, args);
-        const fill = writeThrough(lookup);
-        return flights.has(lookup.key) ? fill : lead(flights, lookup.key, fill);
-      }),
-    );
+    const own = batch.map((args) => this.#flight(tenant, this.kind.id(args), args));
+    for (const flight of own) if (!flights.has(flight.id)) flight.listIn(flights);
+    await writeThrough.load(own);
   }
 
   /**
@@ -113,23 +103,46 @@ export class Cache<Tenant extends Owner, Args, Value> {
    * must see, so its result is judged like any other copy. If it fails that test, the next flight was
    * sent after this read began, and its result stands.
    */
-  async #fly(tenant: Tenant, args: Args, reading: Reading): Promise<Value | null> {
+  async #fly(
+    tenant: Tenant,
+    batch: readonly Args[],
+    reading: Reading,
+    results: (Value | null | Error | undefined)[],
+    isFirst: boolean,
+  ): Promise<void> {
     const { flights, load } = this.#routesOf(tenant);
-    const lookup = this.#lookup(tenant, args);
-    const earlier = flights.get(lookup.key);
-    if (earlier) {
-      const { copy } = await earlier;
-      if (copy.isCurrent(this.#tiers.judge, tenant.id))
-        return this.#answer(tenant, args, reading, copy, 'flight');
-      this.superseded++;
-    }
-    const joined = flights.get(lookup.key);
-    if (joined) return this.#answer(tenant, args, reading, (await joined).copy, 'flight');
+    const own: Flight<Args, Value>[] = [];
+    const joined: Flight<Args, Value>[] = [];
+    const taken = batch.map((args, index) => {
+      if (results[index] !== undefined) return undefined;
+      const id = this.kind.id(args);
+      const earlier = flights.get(id);
+      const flight = earlier ?? this.#flight(tenant, id, args);
+      if (!earlier) flight.listIn(flights);
+      (earlier ? joined : own).push(flight);
+      return flight;
+    });
+    if (own.length > 0) await load.load(own);
+    if (joined.length > 0) await Flight.landed(joined);
 
-    const { copy, tier, cost } = await lead(flights, lookup.key, load(lookup));
-    reading.trace?.costs.add(cost);
-    if (tier === 'postgres' && copy.value === null) reading.absences++;
-    return this.#answer(tenant, args, reading, copy, tier);
+    let ownSeen = 0;
+    taken.forEach((flight, index) => {
+      if (!flight?.outcome) return;
+      const { outcome, args } = flight;
+      const isOwn = flight === own[ownSeen];
+      if (isOwn) ownSeen++;
+      if (outcome instanceof Error) {
+        results[index] = outcome;
+      } else if (isOwn) {
+        reading.trace?.costs.add(outcome.cost);
+        if (outcome.tier === 'postgres' && outcome.copy.value === null) reading.absences++;
+        results[index] = this.#answer(tenant, args, reading, outcome.copy, outcome.tier);
+      } else if (!isFirst || outcome.copy.isCurrent(this.#tiers.judge, tenant.id)) {
+        results[index] = this.#answer(tenant, args, reading, outcome.copy, 'flight');
+      } else {
+        this.superseded++;
+      }
+    });
   }
 
   #answer(
@@ -145,40 +158,57 @@ export class Cache<Tenant extends Owner, Args, Value> {
     reading.tiers?.add(tier);
     reading.trace?.lookups.push({ kind: this.kind.name, id: this.kind.id(args), tier });
     if (reading.isAudited && copy && (tier === 'memory' || tier === 'redis')) {
-      this.#routesOf(tenant).audit({ args, copy });
+      void this.#routesOf(tenant).audit.load({ args, copy });
     }
     return copy ? copy.value : null;
   }
 
-  #refresh(tenant: Tenant, lookup: Lookup<Args>, copy: Copy<Value>, now: number): void {
+  /** If it fails, a later reader tries again, and meets the error itself once the copy is too old. */
+  #refresh(tenant: Tenant, args: Args, copy: Copy<Value>, now: number): void {
     this.refreshes++;
     copy.refreshAt = Math.min(now + refreshRetryMs, copy.servedUntil);
-    // If it fails, a later reader tries again, and meets the error itself once the copy is too old.
-    this.#routesOf(tenant)
-      .refresh(lookup)
-      .catch(() => {});
+    const flight = this.#flight(tenant, this.kind.id(args), args);
+    flight.outlive = copy.expiresAt;
+    void this.#routesOf(tenant).refresh.load([flight]);
   }
 
-  #lookup(tenant: Tenant, args: Args): Lookup<Args> {
-    return { key: cacheKey(tenant, this.kind, this.kind.id(args)), args, scopes: this.kind.scopes(args) };
+  #flight(tenant: Tenant, id: string, args: Args): Flight<Args, Value> {
+    return new Flight(id, cacheKey(tenant, this.kind, id), args, this.kind.scopes(args));
+  }
+
+  #route(send: (flights: Flight<Args, Value>[]) => Promise<void>): Route<Args, Value> {
+    const { batchSize } = this.kind;
+    return new DataLoader(
+      async (callers) => {
+        const all = ([] as Flight<Args, Value>[]).concat(...callers);
+        for (let start = 0; start < all.length; start += batchSize) {
+          const batch = all.slice(start, start + batchSize);
+          send(batch).catch((cause: unknown) => {
+            const error = cause instanceof Error ? cause : new Error('A fill failed.', { cause });
+            for (const flight of batch) flight.land(error);
+          });
+        }
+        return callers.map(Flight.landed);
+      },
+      { ...acrossRequests, maxBatchSize: batchSize },
+    );
   }
 
   #routesOf(tenant: Tenant): Routes<Args, Value> {
     let routes = this.#routes.get(tenant);
     if (!routes) {
-      const { batchSize } = this.kind;
       const fill = (isBackground: boolean) => new Fill(this.#tiers, tenant, this.kind, isBackground);
       routes = {
         flights: new Map(),
-        load: batcher(batchSize, (jobs) => fill(false).readThrough(jobs)),
-        refresh: batcher(batchSize, (jobs) => fill(true).readThrough(jobs)),
-        writeThrough: batcher(batchSize, (jobs) => fill(false).fromPostgres(jobs)),
-        audit: batcher<Sample<Args, Value>, never>(batchSize, async (jobs) =>
-          this.#audit.check(
-            tenant,
-            this.kind,
-            jobs.map((job) => job.item),
-          ),
+        load: this.#route((flights) => fill(false).readThrough(flights)),
+        refresh: this.#route((flights) => fill(true).readThrough(flights)),
+        writeThrough: this.#route((flights) => fill(false).fromPostgres(flights)),
+        audit: new DataLoader(
+          async (samples) => {
+            this.#audit.check(tenant, this.kind, samples);
+            return samples;
+          },
+          { ...acrossRequests, maxBatchSize: this.kind.batchSize },
         ),
       };
       this.#routes.set(tenant, routes);

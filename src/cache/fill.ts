@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Clock } from '../domain/clock.ts';
-import type { Job } from './batcher.ts';
 import { Copy, type Judge, parseEntry } from './copy.ts';
+import type { Flight } from './flight.ts';
 import type { Kind, Owner, Selected } from './kind.ts';
 import type { MemoryTier } from './memory-tier.ts';
 import type { BatchCost } from './reading.ts';
@@ -13,24 +13,6 @@ export interface Tiers {
   readonly judge: Judge;
   readonly clock: Clock;
 }
-
-export interface Lookup<Args> {
-  readonly key: string;
-  readonly args: Args;
-  readonly scopes: readonly string[];
-  /** For a refresh: the expiry of the copy in hand, which a shared one has to beat. */
-  readonly outlive?: number;
-  /** The expiry of the shared entry that was last found wanting, which tells it from any other. */
-  replaces?: number;
-}
-
-export interface Filled<Value> {
-  readonly copy: Copy<Value>;
-  readonly tier: 'redis' | 'postgres';
-  readonly cost: BatchCost;
-}
-
-type FillJob<Args, Value> = Job<Lookup<Args>, Filled<Value>>;
 
 const lockMs = 1000;
 /** The pauses of an instance that waits for another's fill. After the last it fills by itself. */
@@ -54,15 +36,15 @@ export class Fill<Tenant extends Owner, Args, Value> {
   }
 
   /** Redis, then a lock for each miss, then Postgres for those that no other instance is filling. */
-  async readThrough(jobs: FillJob<Args, Value>[], waits = 0): Promise<void> {
+  async readThrough(flights: Flight<Args, Value>[], waits = 0): Promise<void> {
     const shared = this.#shared;
-    if (!shared) return this.fromPostgres(jobs);
-    const missing = await this.#fromShared(shared, jobs);
+    if (!shared) return this.fromPostgres(flights);
+    const missing = await this.#fromShared(shared, flights);
     if (missing.length === 0) return;
 
     const pauseMs = lockWaitsMs[waits];
     if (pauseMs === undefined) return this.fromPostgres(missing);
-    const locks = missing.map((job) => this.#lockName(job.item));
+    const locks = missing.map((flight) => this.#lockName(flight));
     this.#cost.redisCalls++;
     const claimed = await shared.claim(locks, lockMs);
     const ours = missing.filter((_, index) => claimed[index]);
@@ -75,35 +57,35 @@ export class Fill<Tenant extends Owner, Args, Value> {
   }
 
   /**
-   * One statement, then both tiers. The jobs get what was selected even if it is superseded on arrival:
+   * One statement, then both tiers. The flights get what was selected even if it is superseded on arrival:
    * the statement was sent after their reads began.
    *
    * A lock is left to expire once its entry is stored. Freeing it would let in an instance that had
    * missed the entry a moment earlier.
    */
-  async fromPostgres(jobs: FillJob<Args, Value>[], locks: readonly string[] = []): Promise<void> {
+  async fromPostgres(flights: Flight<Args, Value>[], locks: readonly string[] = []): Promise<void> {
     const unfulfilled = new Set(locks);
     try {
       this.#cost.sqlCalls++;
-      const args = jobs.map((job) => job.item.args);
+      const args = flights.map((flight) => flight.args);
       const { stamp, value: values } = await this.#kind.select(this.#tenant, args, this.#isBackground);
       const now = this.#tiers.clock.wall();
-      const filled = jobs.map((job, index) => {
+      const filled = flights.map((flight, index) => {
         const selected = values[index] ?? { value: null };
         const lifetimeMs = this.#kind.lifetimeMs(selected.value);
         // Jitter keeps what was filled together from expiring together.
         const ttlMs = Math.ceil(lifetimeMs * (1 - Math.random() / 10));
-        const copy = new Copy(selected, job.item.scopes, stamp, now + ttlMs, lifetimeMs);
-        return { job, copy, ttlMs, lock: locks[index] ?? '' };
+        const copy = new Copy(selected, flight.scopes, stamp, now + ttlMs, lifetimeMs);
+        return { flight, copy, ttlMs, lock: locks[index] ?? '' };
       });
 
       const kept = filled.filter(({ copy }) => this.#isCurrent(copy));
-      for (const { job, copy } of kept) this.#tiers.memory.set(job.item.key, copy);
+      for (const { flight, copy } of kept) this.#tiers.memory.set(flight.key, copy);
       if (this.#shared && kept.length > 0) {
         this.#cost.redisCalls++;
         const stored = await this.#shared.write(
-          kept.map(({ job, copy, ttlMs }) => ({
-            key: job.item.key,
+          kept.map(({ flight, copy, ttlMs }) => ({
+            key: flight.key,
             value: copy.toEntry(),
             ttlMs,
             quotaOf: this.#kind.isOpenEnded || copy.value === null ? this.#tenant.id : undefined,
@@ -111,33 +93,33 @@ export class Fill<Tenant extends Owner, Args, Value> {
         );
         for (const [index, { lock }] of kept.entries()) if (stored[index]) unfulfilled.delete(lock);
       }
-      for (const { job, copy } of filled) job.resolve({ copy, tier: 'postgres', cost: this.#cost });
+      for (const { flight, copy } of filled) flight.land({ copy, tier: 'postgres', cost: this.#cost });
     } finally {
       if (unfulfilled.size > 0) void this.#shared?.remove([...unfulfilled]);
     }
   }
 
-  /** Resolves the jobs that the shared tier can answer, and gives back the rest. */
-  async #fromShared(shared: SharedTier, jobs: FillJob<Args, Value>[]): Promise<FillJob<Args, Value>[]> {
+  /** Resolves the flights that the shared tier can answer, and gives back the rest. */
+  async #fromShared(shared: SharedTier, flights: Flight<Args, Value>[]): Promise<Flight<Args, Value>[]> {
     this.#cost.redisCalls++;
-    const entries = await shared.read(jobs.map((job) => job.item.key));
+    const entries = await shared.read(flights.map((flight) => flight.key));
     const now = this.#tiers.clock.wall();
-    return jobs.filter(({ item, resolve }, index) => {
+    return flights.filter((flight, index) => {
       const entry = parseEntry(entries[index]);
-      item.replaces = entry?.expiresAt ?? 0;
-      if (!entry || entry.expiresAt <= Math.max(now, item.outlive ?? 0)) return true;
+      flight.replaces = entry?.expiresAt ?? 0;
+      if (!entry || entry.expiresAt <= Math.max(now, flight.outlive)) return true;
       const { value, stamp, expiresAt } = entry;
-      if (value !== null && !this.#kind.isValue(value, item.args)) return true;
+      if (value !== null && !this.#kind.isValue(value, flight.args)) return true;
       const copy = new Copy(
         entry as Selected<Value>,
-        item.scopes,
+        flight.scopes,
         stamp,
         expiresAt,
         this.#kind.lifetimeMs(value),
       );
       if (!this.#isCurrent(copy)) return true;
-      this.#tiers.memory.offer(item.key, copy);
-      resolve({ copy, tier: 'redis', cost: this.#cost });
+      this.#tiers.memory.offer(flight.key, copy);
+      flight.land({ copy, tier: 'redis', cost: this.#cost });
       return false;
     });
   }
@@ -150,7 +132,7 @@ export class Fill<Tenant extends Owner, Args, Value> {
    * Named after the last known change, so that nobody waits for a fill that began before it, and after the
    * entry to replace, so that nobody waits on the lock of one that has ended or whose joins have changed.
    */
-  #lockName({ key, scopes, replaces }: Lookup<Args>): string {
+  #lockName({ key, scopes, replaces }: Flight<Args, Value>): string {
     return `lock:${this.#tiers.judge.versionOf(this.#tenant.id, scopes)}.${replaces}:${key}`;
   }
 }

@@ -1,11 +1,7 @@
 import { type Command, Option } from 'commander';
-import { keepHeapSmall } from '../app/heap.ts';
 import type { ImportOptions } from '../files/import.ts';
 import { withDatabase } from './database.ts';
 import { describeSummary, terminalObserver } from './import-report.ts';
-
-/** A stream keeps little alive. */
-const youngHeapMb = 8;
 
 async function runImport(path: string, options: ImportOptions): Promise<void> {
   const { importFile } = await import('../files/import.ts');
@@ -54,13 +50,11 @@ export function addFileCommands(program: Command): void {
     .option('--dry-run', 'check the file and count what would change')
     .option('--skip-invalid', 'list the bad rows and load the rest')
     .option('--prune', 'remove the products that the file does not have')
-    .hook('preAction', () => keepHeapSmall(youngHeapMb))
     .action(runImport);
 
   program
     .command('export')
     .description("write a tenant's products to standard output, as CSV that imports back unchanged")
     .requiredOption('--tenant <id>', 'the tenant')
-    .hook('preAction', () => keepHeapSmall(youngHeapMb))
     .action(runExport);
 }
