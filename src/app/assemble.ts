@@ -34,6 +34,7 @@ import type { Tenant } from '../postgres/source.ts';
 import { Redis } from '../redis/redis.ts';
 import type { Tracing } from '../tracing/observation.ts';
 import { ViewCounter } from '../views/view-counter.ts';
+import { defaultCacheMb } from './memory.ts';
 import type { Settings } from './settings.ts';
 
 export interface AssembleOptions {
@@ -54,7 +55,8 @@ export function assemble(
   settings: Settings,
   { target, log, demoToken, clock = systemClock, tracing }: AssembleOptions,
 ) {
-  const budget = (use: keyof typeof memoryShares) => memoryShares[use] * settings.cacheMemoryMb * 1024 * 1024;
+  const cacheMb = settings.cacheMemoryMb ?? defaultCacheMb(settings.workers);
+  const budget = (use: keyof typeof memoryShares) => memoryShares[use] * cacheMb * 1024 * 1024;
 
   const database = new Database(target, { poolSize: settings.databasePoolSize, log });
   const redis = settings.redisUrl ? new Redis(settings, log) : undefined;

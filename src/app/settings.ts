@@ -63,7 +63,7 @@ const shape = z.strictObject({
     .default('info'),
   logRequests: flag.default(false),
 
-  cacheMemoryMb: number(0.1, 65_536).default(64),
+  cacheMemoryMb: number(0.1, 65_536).optional(),
   productTtlSeconds: lifetime.default(300),
   listTtlSeconds: lifetime.default(120),
   negativeTtlSeconds: lifetime.default(30),

@@ -77,8 +77,8 @@ export class World {
       this.#postgres.restart(backup);
       // Waiting clients return at once, before every instance has noticed the restart.
       const timeline = this.#timeline;
-      for (let client = 0; client < 4; client++) {
-        timeline.after(timeline.below(10), () => this.#do('read', () => this.#read()));
+      for (let client = 0; client < 8; client++) {
+        timeline.after(timeline.below(4), () => this.#do('read', () => this.#read()));
         timeline.after(timeline.below(10), () =>
           this.#do('plain SQL', () => this.#transact(this.#someWrites(tenants[0]))),
         );
