@@ -9,8 +9,8 @@ import type { Lease } from '../freshness/lease.ts';
 import type { BreakerState } from '../guard/breaker.ts';
 import type { RateLimits } from '../guard/rate-limits.ts';
 import type { Traffic } from '../http/traffic.ts';
-import type { ChangeLog } from '../postgres/change-log.ts';
 import type { Database } from '../postgres/database.ts';
+import type { ChangeLog } from '../postgres/watch/change-log.ts';
 import type { Redis, RedisReport } from '../redis/redis.ts';
 import type { ViewCounter } from '../views/view-counter.ts';
 import type { Counts } from './counts.ts';
@@ -91,9 +91,10 @@ function countsOf(parts: Observed, redis: RedisReport | undefined): Counts {
 export function reportOn(parts: Observed, worker: number): WorkerReport {
   const { lease, changeLog, database } = parts;
   const redis = parts.redis?.inspect();
-  const unwatched = [...changeLog.tenants].filter((tenant) => !changeLog.isWatched(tenant));
+  const unwatched = changeLog.unwatched();
   // Only traffic causes polls, so an idle instance would go on reporting trouble that has passed.
-  if (lease.failures > 0 || unwatched.length > 0) lease.holds();
+  if (lease.failures > 0) lease.holds();
+  for (const id of unwatched) changeLog.holds(id);
   return {
     worker,
     counts: countsOf(parts, redis),
@@ -102,7 +103,7 @@ export function reportOn(parts: Observed, worker: number): WorkerReport {
       leaseMs: lease.lengthMs,
       isFailing: lease.isFailing,
     },
-    unwatchedTenants: unwatched.map(({ id }) => id),
+    unwatchedTenants: unwatched,
     postgresBreaker: database.breaker.state,
     pool: { size: database.queue.permits, busy: database.queue.running, waiting: database.queue.waiting },
     redis,

@@ -9,10 +9,8 @@ import { KeyFilters } from '../catalog/key-filters.ts';
 import { defineKinds } from '../catalog/kinds.ts';
 import { ProductFeed } from '../catalog/product-feed.ts';
 import { type Clock, systemClock } from '../domain/clock.ts';
-import { Refusal } from '../domain/errors.ts';
 import type { Log } from '../domain/log.ts';
 import { KnownChanges } from '../freshness/known-changes.ts';
-import { Lease } from '../freshness/lease.ts';
 import { Documents } from '../graphql/documents.ts';
 import { Plans } from '../graphql/plans.ts';
 import { Renditions } from '../graphql/renditions.ts';
@@ -27,10 +25,10 @@ import { PersistedQueries } from '../http/persisted-queries.ts';
 import { StoredAnswers } from '../http/stored-answers.ts';
 import { Traffic } from '../http/traffic.ts';
 import { yogaLane } from '../http/yoga.ts';
-import { ChangeLog } from '../postgres/change-log.ts';
+import type { Tenant } from '../postgres/catalog/tenant.ts';
 import type { Target } from '../postgres/connections.ts';
 import { Database } from '../postgres/database.ts';
-import type { Tenant } from '../postgres/source.ts';
+import { ChangeLog } from '../postgres/watch/change-log.ts';
 import { Redis } from '../redis/redis.ts';
 import type { Tracing } from '../tracing/observation.ts';
 import { ViewCounter } from '../views/view-counter.ts';
@@ -60,15 +58,10 @@ export function assemble(
 
   const database = new Database(target, { poolSize: settings.databasePoolSize, log });
   const redis = settings.redisUrl ? new Redis(settings, log) : undefined;
-  const changeLog = new ChangeLog(database);
   const known = new KnownChanges();
-  const lease = new Lease({ poll: (since) => changeLog.poll(since), known, clock, log });
+  const changeLog = new ChangeLog({ database, known, clock, log });
+  const { lease } = changeLog;
   const isWatched = (tenant: Tenant) => changeLog.isWatched(tenant);
-  const tenantOf = (id: string) => {
-    const tenant = changeLog.tenant(id);
-    if (tenant) return tenant;
-    throw new Refusal('FORBIDDEN', `The token is for the tenant ${id}, which does not exist.`);
-  };
 
   const stored = new StoredAnswers(known, budget('answers'));
   const memory = new MemoryTier<Copy<unknown>>(
@@ -84,7 +77,7 @@ export function assemble(
   });
   const filters = new KeyFilters({ database, known, isWatched, clock, log });
   const caches = createCaches(defineKinds(database, filters, settings), tiers, audit);
-  const feed = new ProductFeed({ ...settings, known, lease, clock, tenantOf, isWatched });
+  const feed = new ProductFeed({ ...settings, known, changeLog, clock });
   const views = new ViewCounter({ database, redis, log });
   const rateLimits = new RateLimits({
     perClient: settings.rateLimitClient,
@@ -99,7 +92,17 @@ export function assemble(
   const traffic = new Traffic();
   const hotKeys = new HotKeys();
   const lanes = new Lanes({
-    services: { database, lease, caches, clock, tenantOf, feed, views, isDemo: demoToken !== undefined },
+    services: {
+      database,
+      lease,
+      changeLog,
+      known,
+      caches,
+      clock,
+      feed,
+      views,
+      isDemo: demoToken !== undefined,
+    },
     judge: known,
     isWatched,
     stored,
@@ -115,7 +118,7 @@ export function assemble(
     authenticator,
     allowances,
     addressOf: clientAddressBehind(settings.trustedProxies),
-    lease,
+    changeLog,
     lanes,
     traffic,
     observers: { tracing, requestLog: settings.logRequests ? log : undefined },

@@ -6,6 +6,8 @@ import type { Kinds } from './kinds.ts';
 export function createCaches(kinds: Kinds, tiers: Tiers, audit: Audit) {
   return {
     product: new Cache(kinds.product, tiers, audit),
+    variant: new Cache(kinds.variant, tiers, audit),
+    prices: new Cache(kinds.prices, tiers, audit),
     slug: new Cache(kinds.slug, tiers, audit),
     page: new Cache(kinds.page, tiers, audit),
     count: new Cache(kinds.count, tiers, audit),

@@ -2,9 +2,8 @@ import { Refusal } from '../domain/errors.ts';
 import { isStorable } from '../domain/keys.ts';
 import { enforceLength, enforceLimit, limits } from '../domain/limits.ts';
 import { canonicalLocale, localeProblem } from '../domain/locale.ts';
-import { inKeyOrder } from '../postgres/lookups.ts';
-import { builtInSource, type Tenant } from '../postgres/source.ts';
-import { deleteRows, type ProductPatch, upsertRows } from '../postgres/writes.ts';
+import type { Tenant } from '../postgres/catalog/tenant.ts';
+import { deleteRows, type ProductPatch, upsertRows } from '../postgres/catalog/writes.ts';
 import { InputCheck, lookupKey, type ProductsResult } from './input-check.ts';
 import type { Writing } from './writing.ts';
 
@@ -24,7 +23,7 @@ export interface ProductInput {
 }
 
 function assertEditable(tenant: Tenant, rows: number): void {
-  if (tenant.source !== builtInSource) {
+  if (!tenant.source.isBuiltIn) {
     throw new Refusal(
       'FORBIDDEN',
       'This catalog is an attached table: its products cannot be created or deleted.',
@@ -94,10 +93,11 @@ export async function upsertProducts(
   if (locales.size > tenant.locales.length)
     enforceLimit(locales.size, limits.tenantLocales, 'locales in a tenant');
 
-  const stored = await writing.commit((query) => upsertRows(query, tenant.id, patches));
+  const stored = await writing.commit((query) => upsertRows(query, tenant, patches));
   const keys = [...patches.keys()];
   writing.wrote(keys);
-  const products = inKeyOrder(keys, stored).filter((product) => product !== null);
+  const byKey = new Map(stored.map((product) => [product.key, product]));
+  const products = keys.flatMap((key) => byKey.get(key) ?? []);
   return { products, userErrors: [], replayed: false };
 }
 

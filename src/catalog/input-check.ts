@@ -3,7 +3,7 @@ import { canonicalKey } from '../domain/keys.ts';
 import { enforceLength, limits } from '../domain/limits.ts';
 import { parsePrice } from '../domain/money.ts';
 import type { Product } from '../domain/product.ts';
-import type { Tenant } from '../postgres/source.ts';
+import type { Tenant } from '../postgres/catalog/tenant.ts';
 
 export type UserErrorCode =
   | 'NOT_FOUND'

@@ -3,14 +3,14 @@ import { LRUCache } from 'lru-cache';
 import type { MayExist } from '../cache/kind.ts';
 import type { Clock } from '../domain/clock.ts';
 import type { Log } from '../domain/log.ts';
-import { keyOfScope } from '../domain/scopes.ts';
+import { namedKeyOf } from '../domain/scopes.ts';
 import type { KnownChanges } from '../freshness/known-changes.ts';
 import { withDeadline } from '../guard/deadline.ts';
+import { keyCountSql, keyedPlaces, keysSql } from '../postgres/catalog/lookups.ts';
+import { selectStamped } from '../postgres/catalog/stamped.ts';
+import type { Tenant } from '../postgres/catalog/tenant.ts';
 import type { Database } from '../postgres/database.ts';
-import { countSql } from '../postgres/listings.ts';
-import { keysSql } from '../postgres/lookups.ts';
-import type { Tenant } from '../postgres/source.ts';
-import { type Bind, selectStamped } from '../postgres/stamped.ts';
+import type { Bind } from '../postgres/statement.ts';
 
 const maxBytes = 32 * 1024 * 1024;
 const falsePositiveRate = 0.001;
@@ -20,13 +20,6 @@ const keysPerStatement = 10_000;
 /** While a filter is being built, this many lookups go ahead. Any more wait, as they may be a flood. */
 const lookupsBeforeWaiting = 8;
 const maxWaitMs = 1500;
-const everything = {
-  search: null,
-  categories: null,
-  minPriceMinor: null,
-  maxPriceMinor: null,
-  inStock: null,
-};
 
 const maybe = () => true;
 
@@ -54,7 +47,7 @@ export interface KeyFilterOptions {
 }
 
 /**
- * A Bloom filter of each tenant's keys, built on its first miss and fed by the change log.
+ * A Bloom filter of each tenant's product and variant keys, built on its first miss and fed by the change log.
  *
  * It never hides a product. A key that exists throughout the build is in one of its pages; one committed
  * later is in the log, which feeds the filter from before its first page is read. A change that does not
@@ -102,7 +95,7 @@ export class KeyFilters {
     const filter = this.#filters.peek(tenantId);
     if (!filter) return;
     for (const scope of scopes) {
-      const key = keyOfScope(scope);
+      const key = namedKeyOf(scope);
       if (key !== undefined) filter.add(key);
     }
     if (filter.room < 0) this.#filters.delete(tenantId);
@@ -136,12 +129,12 @@ export class KeyFilters {
     /** Undefined once the build is no longer wanted, or was read from another state of the table. */
     const select = async <Value>(sql: (bind: Bind) => string): Promise<Value | undefined> => {
       const { stamp, value } = await selectStamped<Value>(database, tenant, { priority: 'background', sql });
-      return known.isCurrentEpoch(stamp.epoch) && this.#filters.peek(tenant.id) === filter
+      return known.isCurrentEpoch(tenant.id, stamp.epoch) && this.#filters.peek(tenant.id) === filter
         ? value
         : undefined;
     };
 
-    const size = await select<number>((bind) => countSql(tenant.source, everything, bind));
+    const size = await select<number>(() => keyCountSql(tenant.source));
     if (size === undefined) return;
     filter.room = Math.ceil(size * headroom) + 1000;
     filter.bloom = BloomFilter.withTargetError(filter.room, falsePositiveRate);
@@ -149,12 +142,15 @@ export class KeyFilters {
     this.#filters.delete(tenant.id);
     this.#filters.set(tenant.id, filter);
 
-    for (let after: string | undefined; !filter.isComplete; ) {
-      const keys = await select<string[]>((bind) => keysSql(tenant.source, after, keysPerStatement, bind));
-      if (!keys) return;
-      for (const key of keys) filter.add(key);
-      after = keys.at(-1);
-      filter.isComplete = keys.length < keysPerStatement;
+    for (const place of keyedPlaces(tenant.source)) {
+      let keys: string[] | undefined;
+      do {
+        const after = keys?.at(-1);
+        keys = await select<string[]>((bind) => keysSql(place, after, keysPerStatement, bind));
+        if (!keys) return;
+        for (const key of keys) filter.add(key);
+      } while (keys.length === keysPerStatement);
     }
+    filter.isComplete = true;
   }
 }

@@ -1,16 +1,35 @@
 import { hash } from 'node:crypto';
-import { z } from 'zod';
 import type { Kind, Selected } from '../cache/kind.ts';
-import type { Facets, Page, PageRequest, Position, Selection, Sort } from '../domain/listing.ts';
+import type {
+  Facets,
+  FacetsRequest,
+  Page,
+  PageRequest,
+  Position,
+  Selection,
+  Sort,
+} from '../domain/listing.ts';
+import { defaultList, type ListPrices, unendedAt } from '../domain/prices.ts';
 import type { Product } from '../domain/product.ts';
-import { keyScope, type ListAspect, listScopes, slugScope } from '../domain/scopes.ts';
+import { keyScope, type ListAspect, listScopes, slugScope, variantScope } from '../domain/scopes.ts';
 import type { Stamped } from '../domain/stamp.ts';
 import type { Priority } from '../guard/fair-queue.ts';
+import { listPricesJson, productJson, toListPrices, toProduct } from '../postgres/catalog/aggregate.ts';
+import { countSql, facetsSql, toFacets } from '../postgres/catalog/facets.ts';
+import {
+  byKeySql,
+  type FoundRow,
+  slugKeysSql,
+  variantOwnersSql,
+  viewCountsSql,
+} from '../postgres/catalog/lookups.ts';
+import { pageSql } from '../postgres/catalog/pages.ts';
+import { Pricing } from '../postgres/catalog/pricing.ts';
+import { selectStamped } from '../postgres/catalog/stamped.ts';
+import type { Tenant } from '../postgres/catalog/tenant.ts';
 import type { Database } from '../postgres/database.ts';
-import { countSql, facetsSql, pageSql } from '../postgres/listings.ts';
-import { inKeyOrder, productsSql, slugKeysSql, viewCountsSql } from '../postgres/lookups.ts';
-import type { Source, Tenant } from '../postgres/source.ts';
-import { type Bind, selectStamped } from '../postgres/stamped.ts';
+import type { Bind } from '../postgres/statement.ts';
+import { logsSlugs } from '../postgres/watch/facts.ts';
 import type { KeyFilters } from './key-filters.ts';
 
 export interface Lifetimes {
@@ -20,62 +39,55 @@ export interface Lifetimes {
   readonly viewsTtlSeconds: number;
 }
 
-export interface FacetsRequest {
-  readonly selection: Selection;
-  readonly withPrices: boolean;
-}
-
 export interface Kinds {
   product: Kind<Tenant, string, Product>;
+  /** The key of the product that a variant's key may belong to. The product itself has the last word. */
+  variant: Kind<Tenant, string, string>;
+  /** A product's prices in a list other than the default one. */
+  prices: Kind<Tenant, { readonly list: string; readonly key: string }, ListPrices>;
   /** The key that a slug stands for. */
-  slug: Kind<Tenant, string, string>;
+  slug: Kind<Tenant, { readonly slug: string; readonly includeDrafts: boolean }, string>;
   page: Kind<Tenant, PageRequest, Page>;
   count: Kind<Tenant, Selection, number>;
   facets: Kind<Tenant, FacetsRequest, Facets>;
   views: Kind<Tenant, string, number>;
 }
 
-const text = z.string().nullable();
-const minor = z.string().regex(/^\d+$/).nullable();
-const count = z.int().nonnegative();
-const translations = z.record(z.string(), z.string()).nullable();
-const shapes = {
-  product: z.object({
-    key: z.string(),
-    slug: text,
-    name: text,
-    names: translations,
-    description: text,
-    descriptions: translations,
-    imageUrl: text,
-    category: text,
-    inStock: z.boolean().nullable(),
-    priceMinor: minor,
-  }),
-  page: z.object({ rows: z.array(z.tuple([text, z.string()])), hasMore: z.boolean() }),
-  facets: z.object({
-    categories: z.array(z.object({ category: z.string(), count })),
-    lowestMinor: minor,
-    highestMinor: minor,
-  }),
-};
-
-function matches<Value>(shape: z.ZodType<Value>): (value: unknown) => value is Value {
-  return (value): value is Value => shape.safeParse(value).success;
-}
-
-/** A list depends only on the columns that it filters or sorts by, within its categories. */
-function scopesOf(selection: Selection, sort?: Sort, showsPrices = false): string[] {
+/** A list depends only on the columns that it filters or sorts by. */
+function aspectsOf(selection: Selection, sort?: Sort): ListAspect[] {
+  const { minPriceMinor, maxPriceMinor, inStock, search, attributes } = selection;
   const aspects: ListAspect[] = ['member'];
-  const filtersByPrice = selection.minPriceMinor !== null || selection.maxPriceMinor !== null;
-  if (filtersByPrice || showsPrices || sort === 'PRICE_ASC' || sort === 'PRICE_DESC') aspects.push('price');
-  if (selection.inStock !== null) aspects.push('stock');
-  if (selection.search !== null || sort === 'NAME') aspects.push('name');
-  return listScopes(aspects, selection.categories);
+  if (minPriceMinor !== null || maxPriceMinor !== null || sort?.startsWith('PRICE')) aspects.push('price');
+  if (inStock !== null) aspects.push('stock');
+  if (search !== null || sort === 'NAME') aspects.push('name');
+  if (search !== null || attributes) aspects.push('attribute');
+  return aspects;
 }
 
-function digest(args: unknown): string {
-  return hash('sha256', JSON.stringify(args), 'base64url');
+function facetAspects({ selection, withPrices, withAttributes }: FacetsRequest): ListAspect[] {
+  const shown: (ListAspect | false)[] = [withPrices && 'price', withAttributes && 'attribute'];
+  return [...new Set([...aspectsOf(selection), ...shown.filter((aspect) => aspect !== false)])];
+}
+
+const digest = (args: unknown) => hash('sha256', JSON.stringify(args), 'base64url');
+
+// What Redis gives has its epoch and version to vouch for its shape. These only catch an entry of another kind.
+const has = (value: unknown, member: string) => Array.isArray((value as Record<string, unknown>)[member]);
+const isText = (value: unknown): value is string => typeof value === 'string';
+const isCount = (value: unknown): value is number => Number.isInteger(value);
+
+const plain = <Value>(values: (Value | null)[]) => values.map((value) => ({ value }));
+
+function inKeyOrder<Stored, Value>(
+  keys: readonly string[],
+  rows: readonly FoundRow<Stored>[],
+  read: (stored: Stored) => Value,
+): Selected<Value>[] {
+  const byKey = new Map(rows.map((row) => [row[0], row]));
+  return keys.map((key) => {
+    const [, stored, scopes] = byKey.get(key) ?? [];
+    return { value: stored ? read(stored) : null, scopes: scopes ? [...new Set(scopes)] : undefined };
+  });
 }
 
 /** Everything that is cached. A new kind is one more entry here and one more line in `createCaches`. */
@@ -87,8 +99,9 @@ export function defineKinds(database: Database, filters: KeyFilters, lifetimes: 
   const select =
     <Args, Result, Value>(
       priority: Priority,
-      sql: (source: Source, batch: readonly Args[], bind: Bind) => string,
-      spread: (selected: Result, batch: readonly Args[]) => (Value | null)[],
+      sql: (tenant: Tenant, batch: readonly Args[], bind: Bind) => string,
+      spread: (selected: Result, batch: readonly Args[], tenant: Tenant) => Selected<Value>[],
+      prepare = (_batch: readonly Args[]) => priority === 'lookup',
     ) =>
     async (
       tenant: Tenant,
@@ -97,94 +110,171 @@ export function defineKinds(database: Database, filters: KeyFilters, lifetimes: 
     ): Promise<Stamped<Selected<Value>[]>> => {
       const { stamp, value } = await selectStamped<Result>(database, tenant, {
         priority: isBackground ? 'background' : priority,
-        sql: (bind) => sql(tenant.source, batch, bind),
-        prepare: priority === 'lookup',
+        sql: (bind) => sql(tenant, batch, bind),
+        prepare: prepare(batch),
       });
-      return { stamp, value: spread(value, batch).map((value) => ({ value })) };
+      return { stamp, value: spread(value, batch, tenant) };
     };
 
-  /** The same for a kind with a batch size of one. */
-  const selectOne = <Args, Result, Value>(
+  /** A kind over a selection of products. One that depends on prices ends when any of them may start or end. */
+  const list = <Args, Result, Value>(
     priority: Priority,
-    sql: (source: Source, args: Args, bind: Bind) => string,
+    about: (args: Args) => { selection: Selection; aspects: ListAspect[]; spansCategories?: boolean },
+    sql: (tenant: Tenant, args: Args, bind: Bind) => string,
     finish: (selected: Result, args: Args) => Value,
-  ) =>
-    select<Args, Result, Value>(
-      priority,
-      (source, batch, bind) => batch.map((args) => sql(source, args, bind)).join(),
-      (selected, batch) => batch.map((args) => finish(selected, args)),
-    );
-
-  const lookup = { version: 1, batchSize: 1000, cost: 1, id: (key: string) => key };
-  const list = {
-    version: 1,
+  ) => ({
+    version: 2,
     batchSize: 1,
     cost: 5,
     isOpenEnded: true,
     id: digest,
     lifetimeMs: lifetime(lifetimes.listTtlSeconds),
-  };
-  const isProduct = matches(shapes.product);
+    scopes(args: Args) {
+      const { selection, aspects, spansCategories } = about(args);
+      return listScopes(aspects, spansCategories ? null : selection.categories);
+    },
+    select: select<Args, [Result, number | null], Value>(
+      priority,
+      (tenant, [args], bind) => {
+        const { selection, aspects } = about(args as Args);
+        const pricing = new Pricing(tenant, selection.list ?? defaultList, bind);
+        const end = aspects.includes('price') ? pricing.nextBoundary() : 'null';
+        return `select json_build_array((${sql(tenant, args as Args, bind)}), ${end})`;
+      },
+      ([selected, endsAt], batch) =>
+        batch.map((args) => ({ value: finish(selected, args), endsAt: endsAt ?? undefined })),
+    ),
+  });
+
+  const lookup = { version: 1, batchSize: 1000, cost: 1, lifetimeMs: lifetime(lifetimes.productTtlSeconds) };
+  const byKey = { ...lookup, id: (key: string) => key };
+  type PricesOf = { readonly list: string; readonly key: string };
+  const byList = (batch: readonly PricesOf[]) => [...Map.groupBy(batch, ({ list }) => list)];
+  const keysOf = (batch: readonly PricesOf[]) => batch.map(({ key }) => key);
 
   return {
     product: {
-      ...lookup,
+      ...byKey,
       name: 'product',
+      version: 2,
       scopes: (key) => [keyScope(key)],
-      lifetimeMs: lifetime(lifetimes.productTtlSeconds),
-      isValue: (value, key): value is Product => isProduct(value) && value.key === key,
+      isValue: (value, key): value is Product => (value as Product).key === key && has(value, 'variants'),
       filter: (tenant, lookups) => filters.testFor(tenant, lookups),
-      select: select('lookup', productsSql, (products: Product[], keys) => inKeyOrder(keys, products)),
+      select: select(
+        'lookup',
+        (tenant, keys, bind) => byKeySql(tenant.source, productJson(tenant, bind), keys, bind),
+        (rows: FoundRow<Parameters<typeof toProduct>[0]>[], keys) => inKeyOrder(keys, rows, toProduct),
+      ),
+      asOf: (product, now) => ({
+        ...product,
+        variants: product.variants.map((variant) => ({ ...variant, prices: unendedAt(variant.prices, now) })),
+      }),
+    },
+    variant: {
+      ...byKey,
+      name: 'variant',
+      scopes: (key) => [variantScope(key)],
+      isValue: isText,
+      filter: (tenant, lookups) => filters.testFor(tenant, lookups),
+      select: select(
+        'lookup',
+        ({ source }, keys, bind) => variantOwnersSql(source, keys, bind),
+        plain<string>,
+      ),
+    },
+    prices: {
+      ...lookup,
+      name: 'prices',
+      id: ({ list, key }) => `${list}:${key}`,
+      scopes: ({ key }) => [keyScope(key)],
+      isValue: (value): value is ListPrices => Array.isArray(value),
+      select: select(
+        'lookup',
+        (tenant, batch, bind) => {
+          const selects = byList(batch).map(
+            ([list, group]) =>
+              `(${byKeySql(tenant.source, listPricesJson(tenant, list, bind), keysOf(group), bind)})`,
+          );
+          return `select to_json(array[${selects.join(', ')}])`;
+        },
+        (found: FoundRow<Parameters<typeof toListPrices>[0]>[][], batch) => {
+          const selected = byList(batch).flatMap(([, group], index) =>
+            inKeyOrder(keysOf(group), found[index] ?? [], toListPrices).map(
+              (value, at) => [group[at], value] as const,
+            ),
+          );
+          const byArgs = new Map(selected);
+          return batch.map((args) => byArgs.get(args) ?? { value: null });
+        },
+        (batch) => byList(batch).length === 1,
+      ),
+      asOf: (prices, now) => prices.map(([key, rows]) => [key, unendedAt(rows, now)]),
     },
     slug: {
       ...lookup,
       name: 'slug',
-      scopes: (slug) => [slugScope(slug)],
-      lifetimeMs: lifetime(lifetimes.productTtlSeconds),
-      isValue: matches(z.string()),
-      select: select('lookup', slugKeysSql, (keys: (string | null)[]) => keys),
+      version: 2,
+      id: ({ slug, includeDrafts }) => `${includeDrafts ? 'any' : 'active'}:${slug}`,
+      scopes: ({ slug }) => [slugScope(slug)],
+      isValue: isText,
+      select: select(
+        'lookup',
+        ({ source }, slugs, bind) => slugKeysSql(source, slugs, bind),
+        (keys: (string | null)[], _, { source }) => {
+          const scopes = logsSlugs(source) ? undefined : listScopes(['member', 'slug'], null);
+          return keys.map((value) => ({ value, scopes }));
+        },
+      ),
     },
     page: {
-      ...list,
       name: 'page',
-      scopes: ({ selection, sort }) => scopesOf(selection, sort),
-      isValue: matches<Page>(shapes.page),
-      select: selectOne('scan', pageSql, (found: Position[], { size, fromEnd }): Page => {
-        const rows = found.slice(0, size);
-        return { rows: fromEnd ? rows.reverse() : rows, hasMore: found.length > size };
-      }),
+      isValue: (value): value is Page => has(value, 'rows'),
+      ...list(
+        'scan',
+        ({ selection, sort }: PageRequest) => ({ selection, aspects: aspectsOf(selection, sort) }),
+        pageSql,
+        (found: Position[], { size, fromEnd }): Page => {
+          const rows = found.slice(0, size);
+          return { rows: fromEnd ? rows.reverse() : rows, hasMore: found.length > size };
+        },
+      ),
     },
     count: {
-      ...list,
       name: 'count',
-      scopes: (selection) => scopesOf(selection),
-      isValue: matches(count),
-      select: selectOne('optional', countSql, (total: number) => total),
+      isValue: isCount,
+      ...list(
+        'optional',
+        (selection: Selection) => ({ selection, aspects: aspectsOf(selection) }),
+        countSql,
+        (total: number) => total,
+      ),
     },
     facets: {
-      ...list,
       name: 'facets',
-      scopes: ({ selection, withPrices }) => scopesOf(selection, undefined, withPrices),
-      isValue: matches<Facets>(shapes.facets),
-      select: selectOne(
+      isValue: (value): value is Facets => has(value, 'categories'),
+      ...list(
         'optional',
-        (source, { selection, withPrices }: FacetsRequest, bind) =>
-          facetsSql(source, selection, withPrices, bind),
-        (facets: Facets) => facets,
+        (request: FacetsRequest) => ({
+          selection: request.selection,
+          aspects: facetAspects(request),
+          spansCategories: request.multiSelect && request.withCategories,
+        }),
+        facetsSql,
+        toFacets,
       ),
     },
     views: {
-      ...lookup,
+      ...byKey,
       name: 'views',
       isLocal: true,
       isApproximate: true,
       scopes: () => [],
       lifetimeMs: lifetime(lifetimes.viewsTtlSeconds),
-      isValue: matches(count),
+      isValue: isCount,
       select: select(
         'optional',
         (_, keys: readonly string[], bind) => viewCountsSql(keys, bind),
-        (counts: number[]) => counts,
+        plain<number>,
       ),
     },
   };

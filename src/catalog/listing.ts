@@ -6,7 +6,7 @@ import { enforceLength, enforceLimit, limits } from '../domain/limits.ts';
 import type { PageRequest, Position, Selection, Sort } from '../domain/listing.ts';
 import { fallbackChain } from '../domain/locale.ts';
 import { maxMinor, minorBounds } from '../domain/money.ts';
-import type { Tenant } from '../postgres/source.ts';
+import type { Tenant } from '../postgres/catalog/tenant.ts';
 
 export const defaultPageSize = 24;
 
@@ -88,7 +88,10 @@ export class Listing {
     const wanted = input.sort ?? 'RELEVANCE';
     const sort = wanted === 'RELEVANCE' && selection.search === null ? 'KEY' : wanted;
     const chain = locale == null ? [] : fallbackChain(locale);
-    const locales = sort === 'NAME' ? chain.filter((tag) => tenant.locales.includes(tag)) : [];
+    const locales =
+      sort === 'NAME'
+        ? chain.filter((tag) => tenant.source.hasOpenLocales || tenant.locales.includes(tag))
+        : [];
     this.#tenant = tenant;
     this.#order = { selection, sort, locales };
     const after = this.#positionOf(input.after);
@@ -110,7 +113,7 @@ export class Listing {
   }
 
   #positionOf(cursor: string | null | undefined): Position | null {
-    if (cursor == null) return null;
+    if (!cursor) return null;
     const notACursor = () => badInput(`${quoted(cursor)} is not a cursor.`);
     if (cursor.length > maxCursorCharacters) throw notACursor();
     let parts: z.output<typeof cursorShape>;

@@ -1,18 +1,16 @@
 import type { Clock } from '../domain/clock.ts';
 import { type Refusal, unavailable } from '../domain/errors.ts';
 import type { KnownChanges } from '../freshness/known-changes.ts';
-import type { Lease } from '../freshness/lease.ts';
-import type { Tenant } from '../postgres/source.ts';
+import type { Tenant } from '../postgres/catalog/tenant.ts';
+import type { ChangeLog } from '../postgres/watch/change-log.ts';
 import { type SeatLimits, Seats, type Subscriber } from './seats.ts';
 import { type Follower, type Seen, Topics } from './topics.ts';
 import { Watch } from './watch.ts';
 
 export interface FeedOptions extends SeatLimits {
   readonly known: KnownChanges;
-  readonly lease: Lease;
+  readonly changeLog: ChangeLog;
   readonly clock: Clock;
-  readonly tenantOf: (id: string) => Tenant;
-  readonly isWatched: (tenant: Tenant) => boolean;
 }
 
 const pollEveryMs = 40;
@@ -68,14 +66,18 @@ export class ProductFeed {
 
   close(): void {
     this.#closing = unavailable('This instance is shutting down.');
-    this.#endAll(this.#closing);
+    for (const watch of this.#watches.keys()) watch.end(this.#closing);
   }
 
   #topicsOf(tenantId: string): Topics {
-    const { known, clock, lease, tenantOf } = this.#options;
+    const { known, clock, changeLog } = this.#options;
     let topics = this.#byTenant.get(tenantId);
     if (!topics) {
-      topics = new Topics({ known, clock, renew: () => lease.acquire().then(() => tenantOf(tenantId)) });
+      topics = new Topics({
+        known,
+        clock,
+        renew: () => changeLog.acquire(tenantId).then(() => changeLog.tenant(tenantId)),
+      });
       this.#byTenant.set(tenantId, topics);
     }
     return topics;
@@ -90,38 +92,32 @@ export class ProductFeed {
   }
 
   #startTimers(): void {
-    const { lease } = this.#options;
-    const poll = () =>
-      lease.acquire().then(
-        () => this.#review(),
-        // Silence tells a subscriber that its prices stand, so a feed that cannot know that has to end.
-        (error: Refusal) => this.#endAll(error),
-      );
+    const poll = () => {
+      for (const [tenantId, watches] of Map.groupBy(this.#watches.keys(), ({ tenant }) => tenant.id)) {
+        this.#review(tenantId, watches).catch((error: Refusal) => {
+          // Silence tells a subscriber that its prices stand, so a feed that cannot know that has to end.
+          for (const watch of watches) watch.end(error);
+        });
+      }
+    };
     this.#timers = [setInterval(poll, pollEveryMs), setInterval(() => this.#rereadUnlogged(), rereadEveryMs)];
   }
 
   /** Wakes those for whom a time has come, or whose tenant is not what it was. */
-  #review(): void {
-    const { known, tenantOf } = this.#options;
-    for (const watch of this.#watches.keys()) {
+  async #review(tenantId: string, watches: readonly Watch[]): Promise<void> {
+    const { known, changeLog } = this.#options;
+    await changeLog.acquire(tenantId);
+    const tenant = changeLog.tenant(tenantId);
+    for (const watch of watches) {
       watch.reach(known.now);
-      try {
-        const tenant = tenantOf(watch.tenant.id);
-        if (tenant !== watch.tenant) watch.mark([]);
-        watch.tenant = tenant;
-      } catch (error) {
-        watch.end(error as Refusal);
-      }
+      if (tenant !== watch.tenant) watch.mark([]);
+      watch.tenant = tenant;
     }
   }
 
   #rereadUnlogged(): void {
     for (const tenant of new Set(Array.from(this.#watches.keys(), (watch) => watch.tenant))) {
-      if (!this.#options.isWatched(tenant)) this.#byTenant.get(tenant.id)?.doubt(null);
+      if (!this.#options.changeLog.isWatched(tenant)) this.#byTenant.get(tenant.id)?.doubt(null);
     }
-  }
-
-  #endAll(reason: Refusal): void {
-    for (const watch of this.#watches.keys()) watch.end(reason);
   }
 }

@@ -4,10 +4,15 @@ import { isStorable } from '../domain/keys.ts';
 import { enforceLength, enforceLimit, limits } from '../domain/limits.ts';
 import { formatMinor } from '../domain/money.ts';
 import type { Product } from '../domain/product.ts';
+import { writeOnce } from '../postgres/catalog/idempotency.ts';
+import type { Tenant } from '../postgres/catalog/tenant.ts';
+import {
+  breaksTableRule,
+  type PriceChange,
+  type PriceOutcome,
+  updatePrices,
+} from '../postgres/catalog/writes.ts';
 import type { Query } from '../postgres/connections.ts';
-import { writeOnce } from '../postgres/idempotency.ts';
-import type { Tenant } from '../postgres/source.ts';
-import { breaksTableRule, type PriceChange, type PriceOutcome, updatePrices } from '../postgres/writes.ts';
 import { InputCheck, type ProductsResult } from './input-check.ts';
 import type { Writing } from './writing.ts';
 
@@ -55,12 +60,16 @@ function report(
     if (!product) {
       check.fail('NOT_FOUND', rowPath(index, 'key'), `There is no product ${quoted(key)}.`);
     } else if (problem === 'PRICE_CHANGED') {
-      const message = `${quoted(key)} is ${amount(product.priceMinor)}, not ${amount(expectedMinor)}.`;
+      const message = `${quoted(key)} is ${amount(product.variants[0]?.prices[0]?.amount ?? null)}, not ${amount(expectedMinor)}.`;
       check.fail(problem, rowPath(index, 'ifAmountIs'), message);
     } else if (problem) {
       check.fail(problem, rowPath(index, 'amount'), `The price column cannot hold ${amount(minor)} exactly.`);
     } else {
-      products.push(dryRun ? { ...product, priceMinor: minor } : product);
+      products.push(
+        dryRun
+          ? { ...product, variants: product.variants.map((it) => ({ ...it, prices: [{ amount: minor }] })) }
+          : product,
+      );
     }
   }
   return check.rejection ?? { products, userErrors: [], replayed: false };
@@ -71,8 +80,7 @@ export async function setPrices(
   writing: Writing,
   input: SetPricesInput,
 ): Promise<ProductsResult> {
-  const { priceWrite } = tenant.source;
-  if (!priceWrite) {
+  if (!tenant.source.mapping.writable) {
     throw new Refusal(
       'FORBIDDEN',
       'This catalog is an attached table that was not attached with --writable.',
@@ -83,9 +91,8 @@ export async function setPrices(
   if (check.rejection) return check.rejection;
 
   const dryRun = input.dryRun ?? false;
-  const writable = { id: tenant.id, source: { ...tenant.source, priceWrite } };
   const apply = async (query: Query) =>
-    report(tenant, changes, await updatePrices(query, writable, changes, dryRun), dryRun);
+    report(tenant, changes, await updatePrices(query, tenant, changes, dryRun), dryRun);
 
   const applyOnce = async (query: Query, rollBack: () => void, key: string): Promise<ProductsResult> => {
     const requestHash = hash('sha256', JSON.stringify(changes.map((change) => Object.values(change))));

@@ -4,7 +4,7 @@ import type { Judge } from '../cache/copy.ts';
 import { Reading } from '../cache/reading.ts';
 import type { Clock } from '../domain/clock.ts';
 import { Refusal, unavailable } from '../domain/errors.ts';
-import type { Tenant } from '../postgres/source.ts';
+import type { Tenant } from '../postgres/catalog/tenant.ts';
 import type { Watch } from './watch.ts';
 
 /** One lookup that went into an event. */

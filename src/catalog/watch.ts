@@ -1,5 +1,5 @@
 import type { Refusal } from '../domain/errors.ts';
-import type { Tenant } from '../postgres/source.ts';
+import type { Tenant } from '../postgres/catalog/tenant.ts';
 
 /**
  * One subscriber's interest in some keys. It holds which of them are due an event, never the changes,

@@ -1,9 +1,9 @@
 import type { Clock } from '../domain/clock.ts';
 import type { Lease } from '../freshness/lease.ts';
 import { withDeadline } from '../guard/deadline.ts';
+import type { Tenant } from '../postgres/catalog/tenant.ts';
 import type { Work } from '../postgres/connections.ts';
 import type { Database } from '../postgres/database.ts';
-import type { Tenant } from '../postgres/source.ts';
 import type { Caches } from './caches.ts';
 
 export interface WritingServices {

@@ -2,22 +2,22 @@ import { quoted } from '../domain/errors.ts';
 import { formatMinor } from '../domain/money.ts';
 import type { Product } from '../domain/product.ts';
 import type { AttachPlan } from '../postgres/attach/attach.ts';
-import type { Column } from '../postgres/mapping.ts';
+import { type Column, tableLabel } from '../postgres/catalog/mapping.ts';
 
 function section(title: string, lines: readonly string[]): string[] {
   return lines.length === 0 ? [] : [[title, ...lines.map((line) => `  ${line}`)].join('\n')];
 }
 
-function mappingLines({ mapping, currency }: AttachPlan): string[] {
+function mappingLines({ mapping, flat, currency }: AttachPlan): string[] {
   const describe = ({ name, type }: Column) => `${quoted(name)} (${type})`;
   const fields = (columns: Readonly<Record<string, Column>>, prefix = '') =>
     Object.entries(columns).map(([field, column]) => [prefix + field, describe(column)]);
   return [
-    ...fields(mapping.columns),
-    ...fields(mapping.names, 'name:'),
-    ...fields(mapping.descriptions, 'description:'),
-    ...('column' in mapping.tenant ? [['tenant', describe(mapping.tenant.column)]] : []),
-    ...(mapping.condition ? [['where', mapping.condition.sql]] : []),
+    ...fields(flat.columns),
+    ...fields(flat.names, 'name:'),
+    ...fields(flat.descriptions, 'description:'),
+    ...(flat.tenant ? [['tenant', describe(flat.tenant)]] : []),
+    ...(flat.where ? [['where', flat.where.sql]] : []),
     [
       'prices',
       `${mapping.priceUnit} units of ${currency.currency}, ${mapping.writable ? 'writable' : 'read-only'}`,
@@ -26,9 +26,11 @@ function mappingLines({ mapping, currency }: AttachPlan): string[] {
 }
 
 /** As JSON, so that no control character in a row reaches the terminal. */
-function productLine({ priceMinor, ...fields }: Product, { currency }: AttachPlan): string {
+function productLine({ variants, status: _, ...fields }: Product, { currency }: AttachPlan): string {
+  const priceMinor = variants[0]?.prices[0]?.amount;
   const price = priceMinor && `${formatMinor(priceMinor, currency.digits)} ${currency.currency}`;
   const shown = JSON.stringify(fields, (field, value) => {
+    if (Array.isArray(value) && value.length === 0) return undefined;
     if (typeof value !== 'string' || field === 'key') return value ?? undefined;
     return value.length > 60 ? `${value.slice(0, 60)}…` : value;
   });
@@ -52,7 +54,7 @@ function countLines({ counts, unusablePriceExamples }: AttachPlan): string[] {
 
 export function describeAttach(tenantId: string, plan: AttachPlan, wasApplied: boolean): string {
   return [
-    `${wasApplied ? 'Attached' : 'This would attach'} ${plan.mapping.table} as tenant ${tenantId}.`,
+    `${wasApplied ? 'Attached' : 'This would attach'} ${tableLabel(plan.flat.table)} as tenant ${tenantId}.`,
     ...(wasApplied ? [] : [`SQL\n${plan.sql}`]),
     ...section('Mapping', mappingLines(plan)),
     ...section(

@@ -2,12 +2,12 @@ import { duration } from '../admin/format.ts';
 import { holdDatabase } from '../app/database.ts';
 import type { Settings } from '../app/settings.ts';
 import { withDeadline } from '../guard/deadline.ts';
+import { missingNameIndexes } from '../postgres/catalog/name-order.ts';
 import { type CommandClient, withCommandClient } from '../postgres/command-client.ts';
 import { sqlState } from '../postgres/connections.ts';
-import { serverFacts, timePoll } from '../postgres/diagnose.ts';
-import { readFailure, type TableFacts, tableFacts } from '../postgres/diagnose-tables.ts';
+import { serverFacts, timePoll } from '../postgres/doctor/server.ts';
+import { type SourceFacts, sourceFacts } from '../postgres/doctor/tables.ts';
 import { assertSupported, pendingMigrations } from '../postgres/migrate.ts';
-import { missingNameIndexes } from '../postgres/name-order.ts';
 import { planTls } from '../postgres/tls.ts';
 import { type Finding, ok, problem, warning } from './doctor-finding.ts';
 
@@ -48,43 +48,27 @@ export function judgePoll(pollMs: number, leaseMs: number, isEmbedded: boolean):
     : problem(`${text}, so every cached read waits for one.`, fix);
 }
 
-function attachAgain({ name }: TableFacts): string {
-  return `run \`shelfgate attach … --apply\` for ${name} again`;
+function triggerFix({ name, isAttached, secured, enabling }: SourceFacts): string {
+  if (secured.length > 0) {
+    return `The policies of ${secured.join(', ')} can hide rows with no change logged. Connect as a role that bypasses them, and choose the rows with the mapping's condition.`;
+  }
+  if (enabling.length > 0) return ['Run:', ...enabling].join('\n');
+  return isAttached
+    ? `To install its triggers, run \`shelfgate attach … --apply\` for ${name} again.`
+    : runMigrate;
 }
 
-function triggerFix(table: TableFacts): string {
-  const { name, mapping, enabling, creating } = table;
-  if (table.hasRowSecurity) {
-    return `Its policies can hide rows with no change logged. Detach it, or run:\nalter table ${name} disable row level security;`;
-  }
-  if (!mapping && !table.hasTriggerFunction) {
-    return `Run the statements of schema/migrations/002-change-log.sql that create shelfgate.log_source_${table.id} and its triggers.`;
-  }
-  if (enabling.length + creating.length > 0) return ['Run:', ...creating, ...enabling].join('\n');
-  return mapping
-    ? `To install its triggers, ${attachAgain(table)}.`
-    : 'Take it out of any inheritance or partitioning, and restore its triggers as `shelfgate migrate` made them.';
-}
-
-async function judgeTable(client: CommandClient, table: TableFacts): Promise<Finding> {
-  const { name, mapping } = table;
-  if (!table.exists) {
-    const otherwise = mapping ? ', attach it under its new name, or run `shelfgate detach` for it' : '';
-    return problem(`The table ${name} does not exist.`, `Restore it${otherwise}.`);
-  }
-  const failure = await readFailure(client, table);
-  if (failure) {
-    const otherwise = mapping ? `, or ${attachAgain(table)} with the columns as they are now` : '';
-    return problem(`${name} cannot be read: ${failure}.`, `Restore that column or right${otherwise}.`);
-  }
-  if (!table.isWatched) {
+function judgeSource(source: SourceFacts): Finding {
+  const { name, misfit } = source;
+  if (misfit) return problem(`The tenants of ${name} are refused.`, misfit);
+  if (!source.isWatched) {
     return problem(
       `Changes to ${name} are not logged, so its tenants are served uncached.`,
-      triggerFix(table),
+      triggerFix(source),
     );
   }
-  return table.enabling.length > 0
-    ? warning(`A trigger on ${name} is off.`, triggerFix(table))
+  return source.enabling.length > 0
+    ? warning(`A trigger on ${name} is off.`, triggerFix(source))
     : ok(`Changes to ${name} are logged.`);
 }
 
@@ -111,7 +95,7 @@ async function* examine(client: CommandClient, settings: Settings): AsyncGenerat
       )
     : ok('It is the primary.');
 
-  const connections = settings.workers * (settings.databasePoolSize + 1);
+  const connections = settings.workers * (settings.databasePoolSize + 4);
   if (!isEmbedded && connections > maxConnections) {
     yield warning(
       `One instance may open ${connections} connections, and Postgres allows ${maxConnections}.`,
@@ -124,7 +108,7 @@ async function* examine(client: CommandClient, settings: Settings): AsyncGenerat
   if (pending.length > 0) return yield problem(`Not applied: ${pending.join(', ')}.`, runMigrate);
   yield ok('Every migration is applied.');
 
-  for (const table of await tableFacts(client)) yield await judgeTable(client, table);
+  yield* (await sourceFacts(client)).map(judgeSource);
   const unindexed = [...(await missingNameIndexes(client)).values()].map(([locale]) => locale);
   if (unindexed.length > 0) yield warning(`Name order has no index in ${unindexed.join(', ')}.`, runMigrate);
 

@@ -5,8 +5,8 @@ import { describeSummary, terminalObserver } from './import-report.ts';
 
 async function runImport(path: string, options: ImportOptions): Promise<void> {
   const { importFile } = await import('../files/import.ts');
-  const { analyzeAfter } = await import('../postgres/import-plan.ts');
-  const { buildNameIndexes } = await import('../postgres/name-order.ts');
+  const { analyzeAfter } = await import('../postgres/import/plan.ts');
+  const { buildNameIndexes } = await import('../postgres/catalog/name-order.ts');
   const observer = await terminalObserver();
   await withDatabase(async (client) => {
     const summary = await importFile(client, path, options, observer).finally(observer.stop);

@@ -13,15 +13,12 @@ export interface Change {
 export interface Poll {
   /** Transaction ids of different runs of the server cannot be compared. */
   readonly run: string;
-  /** The epochs of the tables whose changes are being logged. */
-  readonly epochs: readonly string[];
   readonly snapshot: Snapshot;
   /** Postgres's clock, in milliseconds since 1970. */
   readonly now: number;
-  /** What `snapshot` sees and the previous poll's did not, except for what `pruned` or `omitted` sees. */
+  /** What `snapshot` sees and the previous poll's did not, except for what is pruned or omitted. */
   readonly changes: readonly Change[];
   readonly pruned: Snapshot | undefined;
-  /** Set when there were too many changes to return. */
-  readonly omitted: Snapshot | undefined;
-  readonly leaseMs: number;
+  /** Tenants with too many changes to return. Those up to and including `xid` are left out. */
+  readonly omitted: readonly Omit<Change, 'scopes'>[];
 }

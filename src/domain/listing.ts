@@ -1,3 +1,5 @@
+import type { Attribute } from './product.ts';
+
 export type Sort = 'KEY' | 'NAME' | 'NEWEST' | 'PRICE_ASC' | 'PRICE_DESC' | 'RELEVANCE';
 
 /** Which products a list holds, in one spelling, so that equal lists share a cache key. Null means any. */
@@ -7,6 +9,12 @@ export interface Selection {
   readonly minPriceMinor: string | null;
   readonly maxPriceMinor: string | null;
   readonly inStock: boolean | null;
+  /** Attributes and options alike: any value within a name, and every name. */
+  readonly attributes?: readonly Attribute[];
+  /** Drafts instead of active products. */
+  readonly isOfDrafts?: true;
+  /** The price list, unless it is the default one. */
+  readonly list?: string;
 }
 
 /** A product's place in an order: what it is sorted by, as text, and its key. */
@@ -30,8 +38,23 @@ export interface Page {
   readonly hasMore: boolean;
 }
 
+/** A facet that is not asked for is left empty, and so depends on nothing. */
+export interface FacetsRequest {
+  readonly selection: Selection;
+  readonly withCategories: boolean;
+  readonly withPrices: boolean;
+  readonly withAttributes: boolean;
+  /** Each facet ignores its own condition. */
+  readonly multiSelect: boolean;
+}
+
 export interface Facets {
   readonly categories: readonly { readonly category: string; readonly count: number }[];
+  readonly attributes: readonly {
+    readonly name: string;
+    readonly values: readonly { readonly value: string; readonly count: number }[];
+  }[];
+  /** Among the variants that match. */
   readonly lowestMinor: string | null;
   readonly highestMinor: string | null;
 }

@@ -1,21 +1,37 @@
-import type { Translations } from './locale.ts';
+import type { Values } from './model.ts';
+import type { Price } from './prices.ts';
 
-/** A product as it is selected and cached. Changing this shape means raising the product kind's version. */
-export interface Product {
-  readonly key: string;
-  readonly slug: string | null;
-  readonly name: string | null;
-  readonly names: Translations | null;
-  readonly description: string | null;
-  readonly descriptions: Translations | null;
-  readonly imageUrl: string | null;
-  readonly category: string | null;
-  readonly inStock: boolean | null;
-  /** Whole minor units in decimal digits; null when unpriced. */
-  readonly priceMinor: string | null;
+export type Image = Values<'image'>;
+export type NamedValue = Values<'option'>;
+
+export interface Attribute {
+  readonly name: string;
+  readonly values: readonly string[];
 }
 
-/** What a file's or an attached table's columns can be mapped to, in the order that an export has them. */
+export interface Variant extends Values<'variant'> {
+  readonly options: readonly NamedValue[];
+  /** Those of the default list, present and future. */
+  readonly prices: readonly Price[];
+}
+
+/** The whole aggregate, as it is selected and cached. Drafts are cached too: readers must check `status`. */
+export interface Product extends Values<'product'> {
+  readonly images: readonly Image[];
+  readonly categories: readonly string[];
+  readonly attributes: readonly Attribute[];
+  readonly variants: readonly Variant[];
+}
+
+/** Names and values keep the order in which they first appear, and each stands once. */
+export function groupByName(pairs: readonly NamedValue[]): Attribute[] {
+  return Array.from(
+    Map.groupBy(pairs, ({ name }) => name),
+    ([name, group]) => ({ name, values: [...new Set(group.map(({ value }) => value))] }),
+  );
+}
+
+/** What a flat file's or a single attached table's columns can be mapped to. */
 export const productFields = [
   'key',
   'name',

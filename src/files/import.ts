@@ -5,8 +5,8 @@ import {
   type Plan,
   planImport,
   requireImportTenant,
-} from '../postgres/import-plan.ts';
-import { type BadRow, badRows, rejectRepeatedKeys, stageRows } from '../postgres/import-staging.ts';
+} from '../postgres/import/plan.ts';
+import { type BadRow, badRows, rejectRepeatedKeys, stageRows } from '../postgres/import/staging.ts';
 import { FileError } from './file-error.ts';
 import { type FileOptions, openProductFile, type ProductFile, type Progress } from './product-file.ts';
 import { storageOf } from './product-rows.ts';

@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { quoted } from '../domain/errors.ts';
 import type { Currency } from '../domain/money.ts';
-import type { StagedRow } from '../postgres/import-staging.ts';
+import type { StagedRow } from '../postgres/import/staging.ts';
 import { candidateColumns, chooseColumns, parseColumnChoices } from './columns.ts';
 import { DecimalVote } from './decimal-mark.ts';
 import { chooseEncoding } from './encoding.ts';

@@ -1,5 +1,5 @@
 import { exceedsCharacters, limits } from '../domain/limits.ts';
-import type { StagedRow } from '../postgres/import-staging.ts';
+import type { StagedRow } from '../postgres/import/staging.ts';
 import { readBoolean, readKey, readText } from './cells.ts';
 import type { Column, Field } from './columns.ts';
 import { type Invalid, isInvalid } from './file-error.ts';

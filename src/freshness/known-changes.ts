@@ -4,31 +4,45 @@ import { Snapshot, type Stamp } from '../domain/stamp.ts';
 /** The scope that everything of a tenant depends on. No other scope is empty. */
 const wholeTenant = '';
 
-/** One tenant's remembered changes. */
+/** All known changes to a scope: none has an id above `xid`, and `snapshot` sees them all. */
+interface Latest {
+  readonly xid: number;
+  readonly snapshot: Snapshot;
+  readonly revision: number;
+}
+
+/** What is known of one tenant. */
 class Ledger {
-  /** For each scope, the highest transaction that changed it, and the revision of its last change. */
-  readonly latest = new Map<string, { xid: number; revision: number }>();
-  readonly byTransaction = new Map<number, Set<readonly string[]>>();
+  epoch: string | null = null;
+  /** By scope, in the order of their last change. A scope takes one place however often it changes. */
+  readonly latest = new Map<string, Latest>();
   changedAt = 0;
-  /** Changes up to this revision, all of which `horizon` sees, have been forgotten. */
-  forgottenAt = 0;
+  /** What was last found current before this revision has to prove itself again by its stamp. */
+  doubtedAt = 0;
+  /** Changes that this sees may have been forgotten, or never have been learned. */
   horizon = Snapshot.empty;
 
-  add(xid: number, scopes: readonly string[], revision: number): void {
-    this.changedAt = revision;
-    this.byTransaction.set(xid, (this.byTransaction.get(xid) ?? new Set()).add(scopes));
+  add(scopes: readonly string[], change: Latest): void {
+    this.changedAt = change.revision;
     for (const scope of scopes) {
-      this.latest.set(scope, { xid: Math.max(xid, this.latest.get(scope)?.xid ?? 0), revision });
+      const xid = this.latest.get(scope)?.xid ?? 0;
+      this.latest.delete(scope);
+      this.latest.set(scope, xid > change.xid ? { ...change, xid } : change);
     }
   }
 
-  forget({ xid, scopes, revision, snapshot }: Remembered): void {
-    this.forgottenAt = revision;
-    this.horizon = snapshot;
-    this.byTransaction.delete(xid);
-    for (const scope of scopes) {
-      if (this.latest.get(scope)?.revision === revision) this.latest.delete(scope);
+  forget(count: number): void {
+    let [forgotten, highest] = [0, 0];
+    let last: Latest | undefined;
+    for (const [scope, latest] of this.latest) {
+      if (forgotten++ === count) break;
+      this.latest.delete(scope);
+      highest = Math.max(highest, latest.xid);
+      last = latest;
     }
+    if (!last) return;
+    this.doubtedAt = Math.max(this.doubtedAt, last.revision);
+    this.horizon = this.horizon.union(last.snapshot.upTo(highest));
   }
 
   changedAfter(scope: string, revision: number): boolean {
@@ -36,23 +50,11 @@ class Ledger {
   }
 
   /** The highest id alone cannot tell: a lower one may have committed after the snapshot was taken. */
-  hasUnseenChange(scope: string, snapshot: Snapshot): boolean {
+  hasUnseenChange(scope: string, { xmax, inProgress }: Snapshot): boolean {
     const latest = this.latest.get(scope);
     if (!latest) return false;
-    if (latest.xid >= snapshot.xmax) return true;
-    return snapshot.inProgress.some((xid) =>
-      [...(this.byTransaction.get(xid) ?? [])].some((scopes) => scopes.includes(scope)),
-    );
+    return latest.xid >= xmax || inProgress.some((xid) => xid <= latest.xid && latest.snapshot.sees(xid));
   }
-}
-
-interface Remembered {
-  readonly ledger: Ledger;
-  readonly xid: number;
-  readonly scopes: readonly string[];
-  readonly revision: number;
-  /** The snapshot of the poll that brought it. */
-  readonly snapshot: Snapshot;
 }
 
 /** Told of each change. Null arguments mean every tenant and every scope. */
@@ -69,27 +71,22 @@ export class KnownChanges {
   snapshot = Snapshot.empty;
   /** Postgres's clock at the last poll, which is this instance's present for whatever begins or ends. */
   now = 0;
+  /** How often all tenants' copies had to prove themselves again. */
   resets = 0;
+  /** The number of changed scopes that are remembered. */
+  size = 0;
 
   readonly #capacity: number;
   readonly #listeners: ChangeListener[] = [];
   readonly #ledgers = new Map<string, Ledger>();
-  /** Oldest first. */
-  readonly #remembered = new Set<Remembered>();
-  #rememberedScopes = 0;
   #run: string | undefined;
-  #epochs: readonly string[] = [];
   /** Changes that this sees may never have reached us. */
   #horizon = Snapshot.empty;
   #resetAt = 1;
 
   /** `capacity` is the number of changed scopes to remember. */
-  constructor(capacity = 100_000) {
+  constructor(capacity = 200_000) {
     this.#capacity = capacity;
-  }
-
-  get size(): number {
-    return this.#rememberedScopes;
   }
 
   onChange(listener: ChangeListener): void {
@@ -99,36 +96,42 @@ export class KnownChanges {
   apply(poll: Poll): void {
     const previous = this.snapshot;
     const isAnotherRun = this.#run !== undefined && this.#run !== poll.run;
-    const hasOtherEpochs = this.#epochs.join() !== poll.epochs.join();
     this.snapshot = poll.snapshot;
     this.now = poll.now;
     this.#run = poll.run;
-    this.#epochs = poll.epochs;
 
     if (isAnotherRun) {
       // The poll asked by ids of the old run, so its changes are not to be relied on.
       this.#ledgers.clear();
-      this.#remembered.clear();
-      this.#rememberedScopes = 0;
+      this.size = 0;
       this.#horizon = Snapshot.empty;
-      this.#reset(poll.snapshot);
+      this.#reset(null, poll.snapshot);
       return;
     }
-    if (hasOtherEpochs) this.#reset(Snapshot.empty);
-    if (poll.pruned && !previous.covers(poll.pruned)) this.#reset(poll.pruned);
-    if (poll.omitted) this.#reset(poll.omitted);
+    if (poll.pruned && !previous.covers(poll.pruned)) this.#reset(null, poll.pruned);
+    for (const { xid, tenantId } of poll.omitted) this.#reset(tenantId, poll.snapshot.upTo(xid));
     if (poll.changes.length > 0) this.#learn(poll.changes);
   }
 
-  isCurrentEpoch(epoch: string | null): boolean {
-    return epoch !== null && this.#epochs.includes(epoch);
+  /** Null while changes to the tenant could go unlogged. */
+  epochOf(tenantId: string): string | null {
+    return this.#ledgers.get(tenantId)?.epoch ?? null;
+  }
+
+  setEpoch(tenantId: string, epoch: string | null): void {
+    if (epoch === this.epochOf(tenantId)) return;
+    this.#ledgerOf(tenantId).epoch = epoch;
+    this.#reset(tenantId, Snapshot.empty);
+  }
+
+  isCurrentEpoch(tenantId: string, epoch: string | null): boolean {
+    return epoch !== null && epoch === this.epochOf(tenantId);
   }
 
   /** The stamp test: no change to these scopes, remembered or not, can be one that the stamp missed. */
   isCurrent(tenantId: string, scopes: readonly string[], { epoch, snapshot }: Stamp): boolean {
-    if (!this.isCurrentEpoch(epoch) || !snapshot.covers(this.#horizon)) return false;
-    const ledger = this.#ledgers.get(tenantId);
-    if (!ledger) return true;
+    if (!this.isCurrentEpoch(tenantId, epoch) || !snapshot.covers(this.#horizon)) return false;
+    const ledger = this.#ledgerOf(tenantId);
     return (
       snapshot.covers(ledger.horizon) &&
       !ledger.hasUnseenChange(wholeTenant, snapshot) &&
@@ -142,7 +145,7 @@ export class KnownChanges {
     if (revision < this.#resetAt) return false;
     const ledger = this.#ledgers.get(tenantId);
     if (!ledger || ledger.changedAt <= revision) return true;
-    if (revision < ledger.forgottenAt || ledger.changedAfter(wholeTenant, revision)) return false;
+    if (revision < ledger.doubtedAt || ledger.changedAfter(wholeTenant, revision)) return false;
     for (const scope of scopes) if (ledger.changedAfter(scope, revision)) return false;
     return true;
   }
@@ -154,34 +157,47 @@ export class KnownChanges {
     return Math.max(...[wholeTenant, ...scopes].map((scope) => latest.get(scope)?.xid ?? 0));
   }
 
-  /** Makes everything prove itself again by its stamp, which must now also see all that `missed` sees. */
-  #reset(missed: Snapshot): void {
-    this.#horizon = this.#horizon.union(missed);
-    this.#resetAt = ++this.revision;
-    this.resets++;
-    for (const listener of this.#listeners) listener(null, null);
+  #ledgerOf(tenantId: string): Ledger {
+    const ledger = this.#ledgers.get(tenantId) ?? new Ledger();
+    this.#ledgers.set(tenantId, ledger);
+    return ledger;
+  }
+
+  /** Makes a tenant's copies, or all, prove themselves again by a stamp that also sees all that `missed` sees. */
+  #reset(tenantId: string | null, missed: Snapshot): void {
+    const revision = ++this.revision;
+    if (tenantId === null) {
+      this.#horizon = this.#horizon.union(missed);
+      this.#resetAt = revision;
+      this.resets++;
+    } else {
+      const ledger = this.#ledgerOf(tenantId);
+      ledger.horizon = ledger.horizon.union(missed);
+      ledger.changedAt = revision;
+      ledger.doubtedAt = revision;
+    }
+    for (const listener of this.#listeners) listener(tenantId, null);
   }
 
   #learn(changes: readonly Change[]): void {
-    const revision = ++this.revision;
-    for (const { xid, tenantId, scopes: changed } of changes) {
+    const { snapshot } = this;
+    for (const { xid, tenantId, scopes } of changes) {
       if (tenantId === null) {
-        this.#reset(this.snapshot.upTo(xid));
+        this.#reset(null, snapshot.upTo(xid));
         continue;
       }
-      const scopes = changed ?? [wholeTenant];
-      const ledger = this.#ledgers.get(tenantId) ?? new Ledger();
-      this.#ledgers.set(tenantId, ledger);
-      ledger.add(xid, scopes, revision);
-      this.#remembered.add({ ledger, xid, scopes, revision, snapshot: this.snapshot });
-      this.#rememberedScopes += scopes.length;
-      for (const listener of this.#listeners) listener(tenantId, changed);
+      const ledger = this.#ledgerOf(tenantId);
+      this.size -= ledger.latest.size;
+      ledger.add(scopes ?? [wholeTenant], { xid, snapshot, revision: ++this.revision });
+      this.size += ledger.latest.size;
+      for (const listener of this.#listeners) listener(tenantId, scopes);
     }
-    for (const oldest of this.#remembered) {
-      if (this.#rememberedScopes <= this.#capacity) break;
-      oldest.ledger.forget(oldest);
-      this.#remembered.delete(oldest);
-      this.#rememberedScopes -= oldest.scopes.length;
+    // The tenant that takes most room gives way, so that a busy one costs the others nothing.
+    while (this.size > this.#capacity) {
+      const largest = [...this.#ledgers.values()].reduce((a, b) => (b.latest.size > a.latest.size ? b : a));
+      const count = Math.min(largest.latest.size, Math.ceil(this.size - this.#capacity * 0.99));
+      largest.forget(count);
+      this.size -= count;
     }
   }
 }

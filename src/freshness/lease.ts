@@ -1,16 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Poll } from '../domain/changes.ts';
 import type { Clock } from '../domain/clock.ts';
 import { unavailable } from '../domain/errors.ts';
 import type { Log } from '../domain/log.ts';
-import type { Snapshot } from '../domain/stamp.ts';
 import { traced } from '../tracing/observation.ts';
-import type { KnownChanges } from './known-changes.ts';
 
 export interface LeaseOptions {
-  /** Reads the change log. It must settle by itself in bounded time. */
-  poll: (since: Snapshot) => Promise<Poll>;
-  known: KnownChanges;
+  /** Learns what has changed, and gives the length of the lease. It must settle by itself in bounded time. */
+  poll: () => Promise<number>;
   clock: Clock;
   log: Log;
 }
@@ -144,12 +140,10 @@ export class Lease {
   }
 
   async #poll(sent: Instant): Promise<void> {
-    const { poll, known, log } = this.#options;
+    const { poll, log } = this.#options;
     this.polls++;
     try {
-      const result = await poll(known.snapshot);
-      known.apply(result);
-      this.lengthMs = result.leaseMs;
+      this.lengthMs = await poll();
       this.#proven = sent;
       if (this.failures > 0) log.info({ failedPolls: this.failures }, 'The change log can be read again');
       this.failures = 0;

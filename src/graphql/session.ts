@@ -9,16 +9,18 @@ import type { Seen } from '../catalog/topics.ts';
 import { Writing, type WritingServices } from '../catalog/writing.ts';
 import { isTemporary, Refusal, unavailable } from '../domain/errors.ts';
 import { limits } from '../domain/limits.ts';
+import type { KnownChanges } from '../freshness/known-changes.ts';
 import type { Caller } from '../guard/caller.ts';
-import type { Tenant } from '../postgres/source.ts';
+import type { Tenant } from '../postgres/catalog/tenant.ts';
+import type { ChangeLog } from '../postgres/watch/change-log.ts';
 import type { ViewCounter } from '../views/view-counter.ts';
 import { AnswerSize } from './answer-size.ts';
 import { after, type Eventually } from './eventually.ts';
 import type { Operation, Variables } from './operation.ts';
 
 export interface Services extends WritingServices {
-  /** Refuses an id that is not a tenant's. The answer is as fresh as the lease. */
-  readonly tenantOf: (id: string) => Tenant;
+  readonly changeLog: ChangeLog;
+  readonly known: KnownChanges;
   readonly feed: ProductFeed;
   readonly views: ViewCounter;
   readonly isDemo: boolean;
@@ -170,8 +172,8 @@ export class Session {
 
   /** Begins a new read on a session that outlives its lease, as a subscription's does. */
   async renew(): Promise<void> {
-    await this.services.lease.acquire();
-    this.tenant = this.services.tenantOf(this.grant.tenantId);
+    await this.services.changeLog.acquire(this.grant.tenantId);
+    this.tenant = this.services.changeLog.tenant(this.grant.tenantId);
     this.reading = new Reading(this.services.clock.wall(), () => {});
     this.#loaders = undefined;
     this.seen = [];

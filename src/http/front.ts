@@ -4,9 +4,9 @@ import Negotiator from 'negotiator';
 import type { Authenticator, Grant } from '../auth/authenticator.ts';
 import type { Clock } from '../domain/clock.ts';
 import type { Log } from '../domain/log.ts';
-import type { Lease } from '../freshness/lease.ts';
 import { toJsonBytes } from '../graphql/bytes.ts';
 import { type Allowances, Caller } from '../guard/caller.ts';
+import type { ChangeLog } from '../postgres/watch/change-log.ts';
 import { type Observers, observationOf, observe, onBehalfOf } from '../tracing/observation.ts';
 import { readBody } from './body.ts';
 import { type HttpOutcome, publicError } from './errors.ts';
@@ -23,7 +23,7 @@ export interface FrontOptions {
   readonly authenticator: Authenticator;
   readonly allowances: Allowances;
   readonly addressOf: (req: IncomingMessage) => string;
-  readonly lease: Lease;
+  readonly changeLog: ChangeLog;
   readonly lanes: Lanes;
   readonly traffic: Traffic;
   readonly observers: Observers;
@@ -116,9 +116,9 @@ export class Front {
   }
 
   #admit(exchange: Exchange): void {
-    const { lease, lanes } = this.#options;
+    const { changeLog, lanes } = this.#options;
     try {
-      const isFresh = lease.holds();
+      const isFresh = changeLog.holds(exchange.grant.tenantId);
       const work = onBehalfOf(exchange.req, () =>
         isFresh ? lanes.answer(exchange) : this.#answerOnceFresh(exchange),
       );
@@ -130,14 +130,16 @@ export class Front {
   }
 
   async #answerOnceFresh(exchange: Exchange): Promise<void> {
-    const { lease, lanes, traffic } = this.#options;
+    const { changeLog, lanes, traffic } = this.#options;
+    const { tenantId } = exchange.grant;
     try {
-      await lease.acquire();
+      await changeLog.acquire(tenantId);
     } catch (error) {
       const acceptedSeconds = staleIfErrorSeconds(exchange.req) ?? this.#options.staleIfErrorSeconds;
-      if (lease.ageMs > 1000 * acceptedSeconds) throw error;
+      const ageMs = changeLog.ageMs(tenantId);
+      if (ageMs > 1000 * acceptedSeconds) throw error;
       traffic.stale++;
-      return lanes.answer(exchange, lease.ageMs);
+      return lanes.answer(exchange, ageMs);
     }
     return lanes.answer(exchange);
   }
@@ -178,7 +180,7 @@ export class Front {
     else if (path !== '/ready') sendStatus(res, 404, 'not found: the API is at /graphql');
     else if (this.#isDraining) sendStatus(res, 503, 'shutting down');
     else {
-      this.#options.lease.acquire().then(
+      this.#options.changeLog.lease.acquire().then(
         () => sendStatus(res, 200, 'ready'),
         () => sendStatus(res, 503, 'Postgres is out of reach'),
       );

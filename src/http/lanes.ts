@@ -4,7 +4,7 @@ import type { HotKeys } from '../catalog/hot-keys.ts';
 import { toBytes } from '../graphql/bytes.ts';
 import { after, type Eventually } from '../graphql/eventually.ts';
 import { type Services, Session } from '../graphql/session.ts';
-import type { Tenant } from '../postgres/source.ts';
+import type { Tenant } from '../postgres/catalog/tenant.ts';
 import { observationOf } from '../tracing/observation.ts';
 import type { CompiledLane } from './compiled-lane.ts';
 import type { Exchange } from './exchange.ts';
@@ -65,7 +65,7 @@ export class Lanes {
     }
 
     const { revision } = judge;
-    const tenant = services.tenantOf(tenantId);
+    const tenant = services.changeLog.tenant(tenantId);
     const isStorable = question !== undefined && isWatched(tenant);
     const reading = new Reading(now, (points) => caller.charge(points));
     reading.isAudited = isAudited;

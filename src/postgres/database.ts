@@ -8,6 +8,9 @@ import { planTls } from './tls.ts';
 
 const deadlines = { workMs: 10_000, pollMs: 1500, embeddedMs: 300_000 };
 
+/** Attached sources that can be polled at once. No connection is opened unless there is one. */
+const tablePolls = 3;
+
 /** Postgres rolled the work back, and it may well succeed at once: a deadlock or a serialization failure. */
 const retryStates = ['40P01', '40001'];
 const maxAttempts = 4;
@@ -36,7 +39,7 @@ export class Database {
   /** Commits can hang while reads work, as when a synchronous standby is lost. Background work also writes. */
   readonly #writeBreaker: Breaker;
   readonly #pool: Connections;
-  readonly #reserved: Connections;
+  readonly #reserved: Record<'log' | 'tables', Connections>;
 
   constructor(target: Target, { poolSize, log }: { poolSize: number; log: Log }) {
     const { warning } = planTls(target.url);
@@ -47,11 +50,14 @@ export class Database {
     if (target.embedded) {
       this.queue = new FairQueue(1, deadlines.embeddedMs);
       this.#pool = new Connections(target, 1, deadlines.embeddedMs);
-      this.#reserved = this.#pool;
+      this.#reserved = { log: this.#pool, tables: this.#pool };
     } else {
       this.queue = new FairQueue(poolSize);
       this.#pool = new Connections(target, poolSize, deadlines.workMs);
-      this.#reserved = new Connections(target, 1, deadlines.pollMs);
+      this.#reserved = {
+        log: new Connections(target, 1, deadlines.pollMs),
+        tables: new Connections(target, tablePolls, deadlines.pollMs),
+      };
     }
   }
 
@@ -94,9 +100,9 @@ export class Database {
     });
   }
 
-  /** Uses the poll's own connection, which no flood can occupy. */
-  runReserved<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
-    return this.#reserved.use(work).catch((error: unknown) => {
+  /** Uses the connections of the log's poll, or of attached tables' polls, which no flood can occupy. */
+  runReserved<Result>(poll: 'log' | 'tables', work: (query: Query) => Promise<Result>): Promise<Result> {
+    return this.#reserved[poll].use(work).catch((error: unknown) => {
       // What silently cut this connection has likely cut the idle ones, and each would hang a request.
       if (isOutage(error)) this.#pool.distrust();
       throw error;
@@ -104,6 +110,8 @@ export class Database {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...new Set([this.#pool, this.#reserved])].map((connections) => connections.close()));
+    await Promise.all(
+      [...new Set([this.#pool, ...Object.values(this.#reserved)])].map((connections) => connections.close()),
+    );
   }
 }

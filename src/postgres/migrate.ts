@@ -1,5 +1,7 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { type CommandClient, inTransaction } from './command-client.ts';
+import { upgradeStoredMappings } from './watch/format-1.ts';
+import { refreshTriggers } from './watch/install.ts';
 
 const directory = new URL('../../schema/migrations/', import.meta.url);
 
@@ -34,25 +36,34 @@ export async function assertSupported(client: CommandClient): Promise<void> {
   }
 }
 
+export interface Migrated {
+  readonly applied: readonly string[];
+  readonly cautions: readonly string[];
+}
+
+async function applyPending(client: CommandClient, pending: readonly string[]): Promise<void> {
+  // CREATE SCHEMA IF NOT EXISTS needs a right on the database even when the schema is there.
+  const schema = await client.query("select from pg_catalog.pg_namespace where nspname = 'shelfgate'");
+  if (schema.rowCount === 0) await client.query('create schema shelfgate');
+  await client.query(`create table if not exists shelfgate.migrations (
+    name text primary key, applied_at timestamptz not null default now())`);
+  for (const name of pending) {
+    await client.query(await readFile(new URL(name, directory), 'utf8'));
+    await client.query('insert into shelfgate.migrations (name) values ($1)', [name]);
+  }
+  await upgradeStoredMappings(client);
+}
+
 /**
- * Applies all pending migrations or none, and returns their names. The lock belongs to the transaction,
- * so it holds through a pooler too.
+ * Applies all pending migrations or none, and installs the triggers whose generated text has changed. The lock
+ * belongs to the transaction, so it holds through a pooler too.
  */
-export function migrate(client: CommandClient): Promise<string[]> {
+export function migrate(client: CommandClient): Promise<Migrated> {
   return inTransaction(client, async () => {
     await assertSupported(client);
     await client.query("select pg_advisory_xact_lock(hashtext('shelfgate.migrations'))");
-    const pending = await pendingMigrations(client);
-    if (pending.length === 0) return pending;
-    // CREATE SCHEMA IF NOT EXISTS needs a right on the database even when the schema is there.
-    const schema = await client.query("select from pg_catalog.pg_namespace where nspname = 'shelfgate'");
-    if (schema.rowCount === 0) await client.query('create schema shelfgate');
-    await client.query(`create table if not exists shelfgate.migrations (
-      name text primary key, applied_at timestamptz not null default now())`);
-    for (const name of pending) {
-      await client.query(await readFile(new URL(name, directory), 'utf8'));
-      await client.query('insert into shelfgate.migrations (name) values ($1)', [name]);
-    }
-    return pending;
+    const applied = await pendingMigrations(client);
+    if (applied.length > 0) await applyPending(client, applied);
+    return { applied, cautions: await refreshTriggers(client) };
   });
 }

@@ -1,7 +1,11 @@
 import { Refusal } from '../domain/errors.ts';
 import { assertTenantId } from '../domain/keys.ts';
 import { type Currency, currencyOf } from '../domain/money.ts';
+import type { Mapping } from './catalog/mapping.ts';
+import { sourceOf } from './catalog/source.ts';
+import { type Tenant, type TenantDescription, tenantOf } from './catalog/tenant.ts';
 import type { CommandClient } from './command-client.ts';
+import { onlyRow } from './statement.ts';
 
 export interface TenantRecord extends Currency {
   readonly id: string;
@@ -25,6 +29,18 @@ export async function requireTenant(client: CommandClient, id: string): Promise<
     'BAD_USER_INPUT',
     `There is no tenant ${id}: add it with \`shelfgate tenant add ${id} --currency CODE\`.`,
   );
+}
+
+/** The tenant as gateways see it, for a command that runs their statements. */
+export async function loadTenant(client: CommandClient, id: string): Promise<Tenant> {
+  await requireTenant(client, id);
+  const { rows } = await client.query<{ described: TenantDescription; mapping: Mapping | null }>(
+    `select shelfgate.describe_tenant(t) as described, s.mapping
+    from shelfgate.tenants t join shelfgate.sources s on s.id = t.source_id where t.id = $1`,
+    [id],
+  );
+  const { described, mapping } = onlyRow(rows);
+  return tenantOf(described, sourceOf(described.source, mapping));
 }
 
 /** Safe to repeat. Another currency is refused, because it would change what every stored price means. */

@@ -5,7 +5,7 @@ import { Writing } from '../../src/catalog/writing.ts';
 import { KnownChanges } from '../../src/freshness/known-changes.ts';
 import { Lease } from '../../src/freshness/lease.ts';
 import { Question, StoredAnswers } from '../../src/http/stored-answers.ts';
-import { tenants } from './postgres.ts';
+import { leaseMs, tenants } from './postgres.ts';
 
 const ignore = () => {};
 const owners = Object.fromEntries(tenants.map((id) => [id, { id }]));
@@ -45,12 +45,13 @@ export class Instance {
     this.known = new KnownChanges(settings.rememberedScopes);
     this.poll = (since) => ask(() => postgres.poll(since));
     this.lease = new Lease({
-      poll: async (since) => {
-        const poll = await this.poll(since);
-        this.#isWatched = poll.epochs.length > 0;
-        return poll;
+      poll: async () => {
+        const poll = await this.poll(this.known.snapshot);
+        this.known.apply(poll);
+        for (const id of tenants) this.known.setEpoch(id, poll.epoch);
+        this.#isWatched = poll.epoch !== null;
+        return leaseMs;
       },
-      known: this.known,
       clock: this.clock,
       log: { info: ignore, warn: ignore },
     });

@@ -72,16 +72,15 @@ export class FakePostgres {
     const unseen = this.#log
       .filter(({ xid }) => xid >= since.xmax || since.inProgress.includes(xid))
       .sort((first, second) => second.xid - first.xid);
-    const firstOmitted = unseen[this.#pollLimit];
+    const left = Map.groupBy(unseen.slice(this.#pollLimit), ({ tenantId }) => tenantId);
     return {
       run: String(this.#run),
-      epochs: this.isLogging ? [this.#epoch] : [],
+      epoch: this.#epoch,
       snapshot,
       now: this.#timeline.now,
       changes: unseen.slice(0, this.#pollLimit),
       pruned: this.#pruned,
-      omitted: firstOmitted && snapshot.upTo(firstOmitted.xid),
-      leaseMs,
+      omitted: Array.from(left, ([tenantId, [{ xid }]]) => ({ tenantId, xid })),
     };
   }
 

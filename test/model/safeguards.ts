@@ -24,13 +24,12 @@ function alterStamps({ known }, alter) {
   });
 }
 
-/** A tenant's horizon is the snapshot of some poll, and the instance's own never is. */
+/** The stamp test asks about the instance's horizon first, and then about the tenant's. */
 function ignoreHorizon(instance, { ofTenant }) {
-  const polled = new WeakSet();
-  alterPolls(instance, ({ snapshot }) => void polled.add(snapshot));
-  alterStamps(instance, (snapshot) => ({
-    covers: (horizon) => polled.has(horizon) === ofTenant || snapshot.covers(horizon),
-  }));
+  alterStamps(instance, (snapshot) => {
+    let asked = 0;
+    return { covers: (horizon) => asked++ === Number(ofTenant) || snapshot.covers(horizon) };
+  });
 }
 
 /** Each safeguard, and how to take it out of one instance. */
@@ -126,26 +125,28 @@ export const safeguards = {
   'the reset of an instance that pruning has outrun': (instance) =>
     alterPolls(instance, () => ({ pruned: undefined })),
 
-  'the reset after a poll too large to return': (instance) =>
-    alterPolls(instance, () => ({ omitted: undefined })),
+  'the reset after a poll too large to return': (instance) => alterPolls(instance, () => ({ omitted: [] })),
 
   'the reset after a restart of Postgres': (instance) => alterPolls(instance, () => ({ run: 'the same' })),
 
-  'the reset after a change of epoch': (instance) => {
-    let current = [];
-    alterPolls(instance, ({ epochs }) => {
-      current = epochs;
-      return { epochs: [] };
-    });
-    instance.known.isCurrentEpoch = (epoch) => current.includes(epoch);
+  'the reset after a change of epoch': ({ known }) => {
+    let current = null;
+    known.setEpoch = (_tenantId, epoch) => {
+      current = epoch;
+    };
+    known.epochOf = () => current;
   },
 
   "the stamp's epoch": ({ known }) => {
-    known.isCurrentEpoch = (epoch) => epoch !== null;
+    known.isCurrentEpoch = (_tenantId, epoch) => epoch !== null;
   },
 
   'not reusing what was read while a trigger was off': ({ known }) =>
-    override(known, 'isCurrentEpoch', (isCurrentEpoch, epoch) => epoch === null || isCurrentEpoch(epoch)),
+    override(
+      known,
+      'isCurrentEpoch',
+      (isCurrent, tenantId, epoch) => epoch === null || isCurrent(tenantId, epoch),
+    ),
 
   'changes to a whole tenant': (instance) =>
     dropChanges(instance, ({ tenantId, scopes }) => tenantId !== null && scopes === null),

@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { buildNameIndexes, missingNameIndexes } from '../../src/postgres/catalog/name-order.ts';
 import { withCommandClient } from '../../src/postgres/command-client.ts';
-import { buildNameIndexes, missingNameIndexes } from '../../src/postgres/name-order.ts';
 import { temporaryFolders } from '../support/folders.ts';
 import { runCommand } from '../support/processes.ts';
 import { connect, createDatabase, hasServers, startPgBouncer, until } from '../support/servers.ts';

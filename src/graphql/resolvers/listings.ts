@@ -36,7 +36,13 @@ export const listingResolvers: Resolvers = {
     totalCount: ({ listing }, _, { session }) =>
       session.readOptional('totalCount', session.caches.count, listing.request.selection),
     facets: ({ listing }, _, { session }, { fieldNodes }) => {
-      const request = { selection: listing.request.selection, withPrices: showsPrices(session, fieldNodes) };
+      const request = {
+        selection: listing.request.selection,
+        withPrices: showsPrices(session, fieldNodes),
+        withCategories: true,
+        withAttributes: false,
+        multiSelect: false,
+      };
       return after(
         session.readOptional('facets', session.caches.facets, request),
         (facets) =>

@@ -22,7 +22,9 @@ export function lookupKeys(session: Session, keys: readonly string[]): (string |
 function readBySlug(session: Session, slug: string): Eventually<Product | null> {
   enforceLength(slug, limits.labelCharacters, 'a slug');
   if (!isStorable(slug)) return null;
-  return after(session.read(session.caches.slug, slug), (key) => readProduct(session, key));
+  return after(session.read(session.caches.slug, { slug, includeDrafts: false }), (key) =>
+    readProduct(session, key),
+  );
 }
 
 export const lookupResolvers: Resolvers = {

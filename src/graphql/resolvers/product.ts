@@ -2,6 +2,7 @@ import { GraphQLError, GraphQLScalarType, Kind } from 'graphql';
 import { quoted } from '../../domain/errors.ts';
 import { fallbackChain, type Translations, translate } from '../../domain/locale.ts';
 import { type Currency, formatMinor, isDecimal } from '../../domain/money.ts';
+import { priceAt } from '../../domain/prices.ts';
 import type { Money, Resolvers } from '../generated.ts';
 
 const idPrefix = (tenantId: string) => `Product:${tenantId}:`;
@@ -49,7 +50,11 @@ export const productResolvers: Resolvers = {
     name: ({ name, names }, { locale }, { session }) => session.serve(() => inLocale(names, locale, name)),
     description: ({ description, descriptions }, { locale }, { session }) =>
       session.serve(() => inLocale(descriptions, locale, description)),
-    price: ({ priceMinor }, _, { session }) => money(session.tenant, priceMinor),
+    imageUrl: ({ images }) => images[0]?.url ?? null,
+    category: ({ categories }) => categories[0] ?? null,
+    inStock: ({ variants }) => variants[0]?.inStock ?? null,
+    price: ({ variants }, _, { session }) =>
+      money(session.tenant, priceAt(variants[0]?.prices ?? [], session.services.known.now).amount),
     views: ({ key }, _, { session }) => session.readOptional('views', session.caches.views, key),
   },
 };

@@ -3,23 +3,20 @@ import pg from 'pg';
 import { quoted } from '../../domain/errors.ts';
 import { assertTenantId, canonicalKey } from '../../domain/keys.ts';
 import { type Currency, currencyOf } from '../../domain/money.ts';
+import { type FlatTable, flatRows } from '../catalog/flat.ts';
+import { keyTypeOf, type Mapping } from '../catalog/mapping.ts';
+import { Source } from '../catalog/source.ts';
+import { tenantOf } from '../catalog/tenant.ts';
 import type { CommandClient } from '../command-client.ts';
-import { attachedSource, keyTypeOf, type Mapping } from '../mapping.ts';
-import { onlyRow } from '../stamped.ts';
+import { onlyRow } from '../statement.ts';
 import { listTenants } from '../tenants.ts';
-import {
-  type Attachment,
-  carryOut,
-  dropTriggersSql,
-  type Execution,
-  listAttachments,
-} from './attachments.ts';
+import { installSql } from '../watch/install.ts';
+import { type Attachment, carryOut, type Execution, listAttachments, removalSql } from './attachments.ts';
 import { Columns } from './columns.ts';
 import { portablePrinting, readCondition } from './condition.ts';
 import { suggestIndexes } from './indexes.ts';
 import { type Preview, preview } from './preview.ts';
 import { findTable, refusal, type Table } from './table.ts';
-import { triggerScript } from './triggers.ts';
 import { checkUniqueness } from './uniqueness.ts';
 
 export interface AttachRequest {
@@ -37,6 +34,7 @@ export interface AttachRequest {
 
 export interface AttachPlan extends Preview {
   readonly mapping: Mapping;
+  readonly flat: FlatTable;
   readonly currency: Currency;
   readonly cautions: readonly string[];
   readonly indexes: readonly string[];
@@ -51,41 +49,45 @@ async function readMapping(client: CommandClient, table: Table, request: AttachR
   const fields = columns.map(request.column);
   if (writable) columns.assertWritable(fields.columns.price);
   const read = where === undefined ? undefined : await readCondition(client, table, columns, where);
-  const mapping: Mapping = {
-    table: table.name,
-    tenant: tenantColumn === undefined ? { id: tenant } : { column: columns.for('tenant', tenantColumn) },
+  const flat: FlatTable = {
+    table: table.parts,
+    ...(tenantColumn !== undefined && { tenant: columns.for('tenant', tenantColumn) }),
+    ...(read && { where: read.condition }),
     ...fields,
-    ...(read && { condition: read.condition }),
+  };
+  const mapping: Mapping = {
+    products: flatRows(flat),
+    ...(!flat.tenant && { tenantId: tenant }),
     priceUnit,
     writable,
   };
   await client.query(portablePrinting);
-  return { mapping, caution: await checkUniqueness(client, table, mapping, read?.predicate) };
+  return { flat, mapping, caution: await checkUniqueness(client, table, mapping, read?.predicate) };
 }
 
-/** The attachment that this one takes over from: of the same name, or the tenant's own table, renamed. */
-async function findPrevious(client: CommandClient, table: Table, tenantId: string) {
-  const attachments = await listAttachments(client, table.oid);
-  const serves = ({ tenants }: Attachment) => tenants.includes(tenantId);
-  const previous =
-    attachments.find(({ mapping }) => mapping.table === table.name) ??
-    attachments.find((attachment) => attachment.isOnTable && serves(attachment));
-  for (const other of attachments.filter((attachment) => attachment !== previous)) {
-    const advice = `${other.mapping.table}: detach that first.`;
-    if (serves(other)) throw refusal(`Tenant ${tenantId} is already served from ${advice}`);
-    if (other.isOnFamily) throw refusal(`${table.name} has the triggers that were installed for ${advice}`);
-  }
-  return previous;
+/** The tenant's present attachment, which must be of this table under whichever name. */
+function findPrevious(attachments: readonly Attachment[], table: Table, tenantId: string) {
+  const previous = attachments.find(({ tenants }) => tenants.includes(tenantId));
+  if (!previous || previous.table === table.name || previous.isOnTable) return previous;
+  throw refusal(`Tenant ${tenantId} is already served from ${previous.table}: detach that first.`);
 }
 
-function assertServes({ tenant, table }: Mapping, tenantId: string): void {
-  if ('id' in tenant) {
-    if (tenant.id === tenantId) return;
-    throw refusal(`${table} already serves tenant ${tenantId}: detach it first, or give --tenant-column.`);
+function assertServes(
+  attachments: readonly Attachment[],
+  table: Table,
+  { tenant }: FlatTable,
+  tenantId: string,
+): void {
+  if (!tenant) {
+    const served = attachments.filter((it) => it.table === table.name).flatMap(({ tenants }) => tenants);
+    const other = served.find((id) => id !== tenantId);
+    if (other === undefined) return;
+    throw refusal(`${table.name} already serves tenant ${other}: detach it first, or give --tenant-column.`);
   }
-  if (canonicalKey(keyTypeOf(tenant.column), tenantId) === tenantId) return;
-  const { name, type } = tenant.column;
-  throw refusal(`A tenant's id is its value in ${quoted(name)}, and no ${type} prints as ${tenantId}.`);
+  if (canonicalKey(keyTypeOf(tenant), tenantId) === tenantId) return;
+  throw refusal(
+    `A tenant's id is its value in ${quoted(tenant.name)}, and no ${tenant.type} prints as ${tenantId}.`,
+  );
 }
 
 /** An existing tenant keeps its currency, and must have no products that the table would hide. */
@@ -111,32 +113,32 @@ async function nextSourceId(client: CommandClient): Promise<number> {
   return onlyRow(rows).id;
 }
 
-function sourceSql(id: number, mapping: Mapping, previous: Attachment | undefined): string[] {
-  const insert = `insert into shelfgate.sources values (${id}, ${literal(mapping.table)}, ${literal(JSON.stringify(mapping))});`;
-  const takeId = `select setval('shelfgate.sources_id_seq', ${id});`;
-  if (!previous) return [insert, takeId];
+function sourceSql(id: number, table: Table, mapping: Mapping): string[] {
   return [
-    `update shelfgate.sources set relation = '' where id = ${previous.id};`,
-    insert,
-    takeId,
-    `update shelfgate.tenants set source_id = ${id} where source_id = ${previous.id};`,
-    `delete from shelfgate.sources where id = ${previous.id};`,
+    `insert into shelfgate.sources values (${id}, ${literal(table.name)}, ${literal(JSON.stringify(mapping))});`,
+    `select setval('shelfgate.sources_id_seq', ${id});`,
   ];
 }
 
-function tenantSql(id: number, mapping: Mapping, tenantId: string, { currency, digits }: Currency): string[] {
+function tenantSql(
+  id: number,
+  { names }: FlatTable,
+  tenantId: string,
+  { currency, digits }: Currency,
+): string[] {
+  const tenant = literal(tenantId);
   return [
     `insert into shelfgate.tenants (id, currency, digits, source_id, made_by_attach)
-  values (${literal(tenantId)}, ${literal(currency)}, ${digits}, ${id}, true)
+  values (${tenant}, ${literal(currency)}, ${digits}, ${id}, true)
   on conflict (id) do update set source_id = ${id};`,
-    ...Object.keys(mapping.names).map(
-      (locale) =>
-        `insert into shelfgate.locales select id, ${literal(locale)} from shelfgate.tenants where source_id = ${id} on conflict do nothing;`,
+    `delete from shelfgate.locales where tenant_id = ${tenant};`,
+    ...Object.keys(names).map(
+      (locale) => `insert into shelfgate.locales values (${tenant}, ${literal(locale)});`,
     ),
   ];
 }
 
-/** Safe to repeat. Another mapping replaces the present one, for all of the table's tenants at once. */
+/** Safe to repeat. Another mapping replaces the tenant's present one, and changes no other tenant's. */
 export function attach(
   client: CommandClient,
   request: AttachRequest,
@@ -147,30 +149,34 @@ export function attach(
     assertTenantId(tenantId);
     const currency = await checkTenant(client, tenantId, currencyOf(request.currency));
     const table = await findTable(client, request.table);
-    const { mapping, caution } = await readMapping(client, table, request);
-    const previous = await findPrevious(client, table, tenantId);
-    for (const id of [tenantId, ...(previous?.tenants ?? [])]) assertServes(mapping, id);
+    const { flat, mapping, caution } = await readMapping(client, table, request);
+    const attachments = await listAttachments(client, table.oid);
+    const previous = findPrevious(attachments, table, tenantId);
+    assertServes(attachments, table, flat, tenantId);
 
+    // Tenants with the same mapping share its triggers.
+    const same = attachments.find((attachment) => isDeepStrictEqual(attachment.mapping, mapping));
+    const id = same?.id ?? (await nextSourceId(client));
+    const statements = [
+      ...(same ? [] : sourceSql(id, table, mapping)),
+      ...tenantSql(id, flat, tenantId, currency),
+    ];
     const cautions = caution ? [caution] : [];
-    const isInstalled = previous?.isWatched && isDeepStrictEqual(previous.mapping, mapping);
-    const id = isInstalled ? previous.id : await nextSourceId(client);
-    const statements = tenantSql(id, mapping, tenantId, currency);
-    if (!isInstalled) {
-      statements.unshift(...sourceSql(id, mapping, previous));
-      if (previous) {
-        cautions.push(`This replaces the mapping and triggers that serve ${previous.tenants.join(', ')}.`);
-        statements.push(dropTriggersSql(previous));
-      }
-      statements.push(await triggerScript(client, id, table, mapping));
+    if (previous && previous !== same) {
+      cautions.push(`This replaces the mapping that serves ${tenantId}.`);
+      if (previous.tenants.length === 1) statements.push(...removalSql(previous));
     }
+    if (!same?.isWatched) statements.push(...Object.values(await installSql(client, id, mapping)));
 
-    const source = attachedSource(id, mapping, currency.digits);
+    const source = new Source(id, mapping);
+    const tenant = tenantOf({ ...currency, id: tenantId, source: id, locales: [], lists: [] }, source);
     return {
+      flat,
       mapping,
       currency,
       cautions,
-      ...(await preview(client, tenantId, mapping, source)),
-      indexes: await suggestIndexes(client, table, mapping, source),
+      ...(await preview(client, tenant, flat)),
+      indexes: await suggestIndexes(client, table, flat, tenant),
       sql: statements.join('\n'),
     };
   });

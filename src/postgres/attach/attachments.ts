@@ -1,38 +1,37 @@
+import type { Mapping } from '../catalog/mapping.ts';
 import { type CommandClient, inTransaction } from '../command-client.ts';
 import { sqlState } from '../connections.ts';
-import type { Mapping } from '../mapping.ts';
-import { familySql, refusal } from './table.ts';
+import { dropTriggersSql } from '../watch/triggers.ts';
+import { refusal } from './table.ts';
 
 /** A row of `shelfgate.sources` that `attach` made. */
 export interface Attachment {
   readonly id: number;
   readonly mapping: Mapping;
+  /** The products' table when it was attached, qualified and quoted. */
+  readonly table: string;
   readonly tenants: readonly string[];
   /** False once the table under its name has lost its triggers, or is another table. */
   readonly isWatched: boolean;
   /** Whether its triggers are on the table that was asked about, whatever that is called now. */
   readonly isOnTable: boolean;
-  /** Or on any partition of that table, or handed down from its parent. */
-  readonly isOnFamily: boolean;
 }
 
 export async function listAttachments(client: CommandClient, tableOid: number | null): Promise<Attachment[]> {
-  const triggers =
-    "select from pg_catalog.pg_trigger where tgfoid = to_regproc('shelfgate.log_source_' || s.id)";
   const { rows } = await client.query<Attachment>(
-    `select s.id, s.mapping, shelfgate.epoch(s.id, '') is not null as "isWatched",
+    `select s.id, s.mapping, s.relation as "table", shelfgate.table_state(s.id, '') not like '!%' as "isWatched",
       array(select id from shelfgate.tenants where source_id = s.id order by id) as tenants,
-      exists (${triggers} and tgrelid = $1::regclass and tgparentid = 0) as "isOnTable",
-      exists (${triggers} and tgrelid in (${familySql})) as "isOnFamily"
+      exists (select from pg_catalog.pg_trigger
+        where tgfoid = to_regproc('shelfgate.log_source_' || s.id) and tgrelid = $1 and tgparentid = 0) as "isOnTable"
     from shelfgate.sources s where s.mapping is not null order by s.id`,
     [tableOid],
   );
   return rows;
 }
 
-/** Dropping the function drops its triggers, wherever the table has gone. */
-export function dropTriggersSql({ id }: Attachment): string {
-  return `drop function if exists shelfgate.log_source_${id}() cascade;`;
+/** For an attachment that no tenant is served from any more. */
+export function removalSql({ id }: Attachment): string[] {
+  return [dropTriggersSql(id), `delete from shelfgate.sources where id = ${id};`];
 }
 
 export interface Execution {

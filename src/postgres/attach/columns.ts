@@ -1,20 +1,18 @@
 import { quoted } from '../../domain/errors.ts';
 import { canonicalLocale } from '../../domain/locale.ts';
+import { productFields } from '../../domain/product.ts';
+import type { FlatTable } from '../catalog/flat.ts';
+import { type Column, integerTypes, numberTypes } from '../catalog/mapping.ts';
 import type { CommandClient } from '../command-client.ts';
-import { type Column, integerTypes, type Mapping, type PlainField, plainFields } from '../mapping.ts';
+import { onlyRow } from '../statement.ts';
+import type { DescribedColumn as Described } from '../watch/fit.ts';
 import { refusal, type Table } from './table.ts';
 
-interface Described extends Column {
-  readonly declaredType: string;
-  /** False under a collation that takes different strings for equal. */
-  readonly isDeterministic: boolean;
-  readonly isGenerated: boolean;
-  readonly isVirtual: boolean;
-}
+const plainFields = [...productFields, 'createdAt'] as const;
+type PlainField = (typeof plainFields)[number];
 
 const textTypes = ['text', 'character varying', 'character', 'citext'];
 const keyTypes = [...textTypes, ...integerTypes, 'uuid'];
-const numberTypes = [...integerTypes, 'numeric', 'real', 'double precision'];
 /** These print the same under every session's settings. */
 const labelTypes = [...keyTypes, 'enum'];
 
@@ -47,24 +45,11 @@ export class Columns {
   }
 
   static async of(client: CommandClient, table: Table): Promise<Columns> {
-    const { rows } = await client.query<Described>(
-      `select a.attname as name, format_type(a.atttypid, a.atttypmod) as "declaredType",
-        base.oid < 16384 as "isBuiltIn", a.attgenerated <> '' as "isGenerated", a.attgenerated = 'v' as "isVirtual",
-        case when base.oid < 16384 then format_type(base.oid, null)
-          when base.typtype = 'e' and base.oid = a.atttypid then 'enum'
-          when base.typtype = 'b' and base.typname = 'citext' then 'citext' else 'other' end as type,
-        not exists (select from pg_catalog.pg_collation where oid = a.attcollation and not collisdeterministic)
-          as "isDeterministic"
-      from pg_catalog.pg_attribute a, lateral (
-        with recursive chain as (
-          select oid, typname, typtype, typbasetype from pg_catalog.pg_type where oid = a.atttypid
-          union all select t.oid, t.typname, t.typtype, t.typbasetype
-          from pg_catalog.pg_type t join chain on t.oid = chain.typbasetype)
-        select * from chain where typtype <> 'd') base
-      where a.attrelid = $1 and a.attnum > 0 and not a.attisdropped order by a.attnum`,
+    const { rows } = await client.query<{ all: Described[] }>(
+      'select shelfgate.describe_columns($1) as all',
       [table.oid],
     );
-    return new Columns(table, rows);
+    return new Columns(table, onlyRow(rows).all);
   }
 
   /** `written` is the column's exact name, or its name as in SQL. */
@@ -84,7 +69,7 @@ export class Columns {
   }
 
   for(role: Role, written: string): Column {
-    const { name, type, isBuiltIn, declaredType, isDeterministic } = this.#find(written);
+    const { name, type, declaredType, isDeterministic } = this.#find(written);
     const cannot = `${quoted(name)} cannot be the ${role}`;
     if (!acceptedTypes[role].includes(type)) {
       throw refusal(
@@ -94,12 +79,13 @@ export class Columns {
     if (!isDeterministic && comparedRoles.includes(role)) {
       throw refusal(`${cannot}: its collation is nondeterministic, so one value has many spellings.`);
     }
-    return { name, type, isBuiltIn };
+    return { name, type, ...(comparedRoles.includes(role) && { isCompared: true }) };
   }
 
   forCondition(written: string): Column {
-    const { name, type, isBuiltIn, declaredType } = this.#find(written);
-    if (type !== 'other') return { name, type, isBuiltIn };
+    const { name, type, labels, declaredType } = this.#find(written);
+    if (type !== 'other')
+      return { name, type, ...(labels && { enumeration: { name: declaredType, labels } }) };
     throw refusal(
       `--where cannot use ${quoted(name)}: changes to its type, ${declaredType}, would go unseen.`,
     );
@@ -113,7 +99,7 @@ export class Columns {
   }
 
   /** Reads FIELD=COLUMN pairs. Only the columns that they name are ever served. */
-  map(pairs: readonly string[]): Pick<Mapping, 'columns' | 'names' | 'descriptions'> {
+  map(pairs: readonly string[]): Pick<FlatTable, 'columns' | 'names' | 'descriptions'> {
     const plain: Partial<Record<PlainField, Column>> = {};
     const names: Record<string, Column> = {};
     const descriptions: Record<string, Column> = {};

@@ -1,8 +1,8 @@
 import type { QueryConfig } from 'pg';
+import type { Expression } from '../catalog/mapping.ts';
 import type { CommandClient } from '../command-client.ts';
 import { sqlState } from '../connections.ts';
-import type { Condition } from '../mapping.ts';
-import { onlyRow } from '../stamped.ts';
+import { onlyRow } from '../statement.ts';
 import type { Columns } from './columns.ts';
 import { refusal, type Table } from './table.ts';
 
@@ -11,6 +11,9 @@ export const portablePrinting = `set local search_path = pg_catalog, pg_temp; se
   set local intervalstyle = postgres; set local extra_float_digits = 1`;
 
 const rule = 'It must depend on nothing but the row itself';
+
+/** In a literal of a date or time type, Postgres replaces these words as it reads them. */
+const relativeTimes = /(?<![a-z_])(now|today|tomorrow|yesterday)(?![a-z_])/gi;
 
 const reasons: Record<string, string> = {
   '42P17': `is not immutable. ${rule}: with now() or a setting in it, a product could appear while nothing is written`,
@@ -21,7 +24,6 @@ interface Probe {
   predicate: string;
   columns: string[];
   routines: string[];
-  isBuiltIn: boolean;
 }
 
 /**
@@ -33,7 +35,7 @@ export async function readCondition(
   table: Table,
   columns: Columns,
   written: string,
-): Promise<{ condition: Condition; predicate: string }> {
+): Promise<{ condition: Expression; predicate: string }> {
   await client.query(`savepoint probe; create table shelfgate.t (like ${table.name})`);
   // The extended protocol takes one statement only, so nothing can ride along after a semicolon.
   const index = {
@@ -54,14 +56,20 @@ export async function readCondition(
       array(select attname::text from pg_attribute where attrelid = indrelid
         and attnum in (select refobjsubid from used where refobjid = indrelid) order by attnum) as columns,
       array(select pg_describe_object(refclassid, refobjid, 0) from used
-        where refobjid <> indrelid and refclassid not in ('pg_type'::regclass, 'pg_collation'::regclass)) as routines,
-      not exists (select from used where refobjid <> indrelid) as "isBuiltIn"
+        where refobjid <> indrelid and refclassid not in ('pg_type'::regclass, 'pg_collation'::regclass)) as routines
     from pg_index where indexrelid = 'shelfgate.probe'::regclass`,
   );
-  const { predicate, routines, isBuiltIn, columns: used } = onlyRow(probed.rows);
+  const { predicate, routines, columns: used } = onlyRow(probed.rows);
   if (routines.length > 0) {
     throw refusal(
       `--where uses ${routines.join(', ')}, which could be redefined or read other tables unseen. Use only Postgres's own functions and operators.`,
+    );
+  }
+
+  const moments = (text: string) => text.replaceAll(/--.*/g, '').match(relativeTimes)?.length ?? 0;
+  if (moments(written) > moments(predicate)) {
+    throw refusal(
+      `--where names a time such as 'now' or 'today', which Postgres would fix at this moment. ${rule}.`,
     );
   }
 
@@ -75,7 +83,7 @@ export async function readCondition(
   const sql = onlyRow(view.rows).text.replace(/^.*? WHERE (.*);$/s, '$1');
   await client.query('rollback to savepoint probe');
   return {
-    condition: { sql, columns: used.map((name) => columns.forCondition(name)), isBuiltIn },
+    condition: { sql, type: 'boolean', columns: used.map((name) => columns.forCondition(name)) },
     predicate,
   };
 }

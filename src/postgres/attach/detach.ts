@@ -1,5 +1,5 @@
 import type { CommandClient } from '../command-client.ts';
-import { carryOut, dropTriggersSql, type Execution, listAttachments } from './attachments.ts';
+import { carryOut, type Execution, listAttachments, removalSql } from './attachments.ts';
 import { refusal, resolveName } from './table.ts';
 
 export interface DetachPlan {
@@ -13,23 +13,28 @@ export function detach(client: CommandClient, written: string, execution: Execut
   return carryOut(client, execution, async () => {
     const { oid, candidates } = await resolveName(client, written);
     const attachments = await listAttachments(client, oid);
-    const [named] = candidates.flatMap((name) => attachments.filter(({ mapping }) => mapping.table === name));
-    const attachment = named ?? attachments.find(({ isOnTable }) => isOnTable);
-    if (!attachment) {
-      const attached = attachments.map(({ mapping }) => mapping.table).join(', ') || 'none';
+    const named = candidates
+      .map((name) => attachments.filter(({ table }) => table === name))
+      .find((found) => found.length > 0);
+    const chosen = named ?? attachments.filter(({ isOnTable }) => isOnTable);
+    if (!chosen[0]) {
+      const attached = [...new Set(attachments.map(({ table }) => table))].join(', ') || 'none';
       throw refusal(`${written} is not attached. Attached tables: ${attached}.`);
     }
-    const { id, mapping, tenants } = attachment;
-    const ofItsTenants = `tenant_id in (select id from shelfgate.tenants where source_id = ${id})`;
+    const ofSources = `source_id in (${chosen.map(({ id }) => id).join(', ')})`;
+    const ofTenants = `tenant_id in (select id from shelfgate.tenants where ${ofSources})`;
     const statements = [
       ...['locales', 'view_counts', 'idempotency_keys'].map(
-        (table) => `delete from shelfgate.${table} where ${ofItsTenants};`,
+        (table) => `delete from shelfgate.${table} where ${ofTenants};`,
       ),
-      `delete from shelfgate.tenants where source_id = ${id} and made_by_attach;`,
-      `update shelfgate.tenants set source_id = default where source_id = ${id};`,
-      `delete from shelfgate.sources where id = ${id};`,
-      dropTriggersSql(attachment),
+      `delete from shelfgate.tenants where ${ofSources} and made_by_attach;`,
+      `update shelfgate.tenants set source_id = default where ${ofSources};`,
+      ...chosen.flatMap(removalSql),
     ];
-    return { table: mapping.table, tenants, sql: statements.join('\n') };
+    return {
+      table: chosen[0].table,
+      tenants: chosen.flatMap(({ tenants }) => tenants),
+      sql: statements.join('\n'),
+    };
   });
 }

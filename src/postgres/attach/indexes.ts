@@ -1,6 +1,9 @@
+import type { FlatTable } from '../catalog/flat.ts';
+import { type Column, cell, over } from '../catalog/mapping.ts';
+import { sortNameSql, wordsSql } from '../catalog/search.ts';
+import type { Tenant } from '../catalog/tenant.ts';
+import { asKey, valueSql } from '../catalog/values.ts';
 import type { CommandClient } from '../command-client.ts';
-import { asKey, type Column, type Mapping } from '../mapping.ts';
-import type { Source } from '../source.ts';
 import type { Table } from './table.ts';
 import { identityOf } from './uniqueness.ts';
 
@@ -11,11 +14,11 @@ const isCast = (column: Column) => ['character', 'citext'].includes(column.type)
 export async function suggestIndexes(
   client: CommandClient,
   table: Table,
-  mapping: Mapping,
-  source: Source,
+  { columns, names }: FlatTable,
+  { source, digits }: Tenant,
 ): Promise<string[]> {
-  const { columns } = mapping;
-  const identity = identityOf(mapping);
+  const identity = identityOf(source.mapping);
+  const stored = (column: Column | undefined) => column && cell(column);
   const leading = await client.query<{ name: string }>(
     `select attname as name from pg_index join pg_attribute on attrelid = indrelid and attnum = indkey[0]
     where indrelid = $1 and indisvalid and indpred is null`,
@@ -26,26 +29,33 @@ export async function suggestIndexes(
     column &&
     column.type !== 'enum' &&
     (isCast(column) || !leading.rows.some(({ name }) => name === column.name));
-  const nameTypes = [columns.name, ...Object.values(mapping.names)].map((column) => column?.type);
+  const nameTypes = [columns.name, ...Object.values(names)].map((column) => column?.type);
   const canIndexNames = columns.name && !nameTypes.includes('enum');
 
   const btree = (...expressions: string[]) => {
-    const keys = identity.map(asKey).toSpliced(-1, 0, ...expressions);
+    const keys = identity
+      .map(cell)
+      .map(asKey)
+      .toSpliced(-1, 0, ...expressions);
     return `(${keys.map((key) => `(${key})`).join(', ')})`;
   };
   const wanted: [unknown, string, string][] = [
     [identity.some(isCast), 'lookups by key', btree()],
-    [lacksIndex(columns.slug), 'lookups by slug', btree(source.slug)],
-    [lacksIndex(columns.category), 'category filters', btree(source.category)],
-    [columns.price, 'price order and filters', btree(source.priceMinor)],
-    [lacksIndex(columns.createdAt), 'newest first', btree(source.createdAt?.value ?? '')],
-    [canIndexNames, 'name order', btree(source.sortName)],
-    [canIndexNames, 'search', `using gin (${source.search})`],
+    [lacksIndex(columns.slug), 'lookups by slug', btree(valueSql('label', stored(columns.slug)))],
+    [lacksIndex(columns.category), 'category filters', btree(valueSql('label', stored(columns.category)))],
+    [
+      columns.price,
+      'price order and filters',
+      btree(valueSql('money', stored(columns.price), source.shift(digits))),
+    ],
+    [lacksIndex(columns.createdAt), 'newest first', btree(stored(columns.createdAt)?.sql ?? '')],
+    [canIndexNames, 'name order', btree(sortNameSql(source))],
+    [canIndexNames, 'search', `using gin (${wordsSql(source)})`],
   ];
   const create = `create index${table.isPartitioned ? '' : ' concurrently'} on ${table.name}`;
   const statements = wanted
     .filter(([isWanted]) => isWanted)
-    .map(([, use, keys]) => `${create} ${keys.replaceAll(/t\.("(?:[^"]|"")*")/g, '$1')}; -- ${use}`);
+    .map(([, use, keys]) => `${create} ${over('', keys)}; -- ${use}`);
   if (canIndexNames) {
     const reason = "the next two run Shelfgate's text functions as whoever writes the table";
     statements.splice(-2, 0, `grant usage on schema shelfgate to public; -- ${reason}`);

@@ -1,8 +1,11 @@
 import type { Product } from '../../domain/product.ts';
+import { productJson, type StoredProduct, toProduct } from '../catalog/aggregate.ts';
+import type { FlatTable } from '../catalog/flat.ts';
+import { cell, keyTypeOf, tableSql } from '../catalog/mapping.ts';
+import type { Tenant } from '../catalog/tenant.ts';
+import { asKey, isUsableKey, valueSql } from '../catalog/values.ts';
 import type { CommandClient } from '../command-client.ts';
-import { cell, hasUsableKey, type Mapping } from '../mapping.ts';
-import { productJson, type Source, tenantRows } from '../source.ts';
-import { onlyRow } from '../stamped.ts';
+import { onlyRow, statementFor } from '../statement.ts';
 
 export interface Preview {
   /** The first five, in key order. */
@@ -19,29 +22,32 @@ export interface Preview {
 }
 
 /** Reads the whole table with the gateway's own expressions, so one that fails on any row fails here. */
-export async function preview(
-  client: CommandClient,
-  tenantId: string,
-  { columns, condition }: Mapping,
-  source: Source,
-): Promise<Preview> {
-  const price = columns.price ? cell(columns.price) : 'null';
-  const isUnusable = `${price} is not null and ${source.priceMinor} is null`;
-  const isShown = `(${condition?.sql ?? 'true'})`;
-  const served = `from ${source.table} t where ${tenantRows(source)}`;
-  const { rows } = await client.query<Preview>(
-    `select
-      array(select ${productJson(source)} ${served} order by ${source.key} limit 5) as products,
+export async function preview(client: CommandClient, tenant: Tenant, flat: FlatTable): Promise<Preview> {
+  const { source } = tenant;
+  const stored = flat.columns.price && cell(flat.columns.price);
+  const price = stored?.sql ?? 'null';
+  const isUnusable = `${price} is not null and ${valueSql('money', stored, source.shift(tenant.digits))} is null`;
+  const isShown = `(${flat.where?.sql ?? 'true'})`;
+  const hasKey = isUsableKey(cell(flat.columns.key));
+  const isTenants = flat.tenant
+    ? `${asKey(cell(flat.tenant))} = ($1::text)::${keyTypeOf(flat.tenant)}`
+    : '$1::text is not null';
+  const { rows } = await client.query<Omit<Preview, 'products'> & { products: StoredProduct[] }>(
+    statementFor(
+      tenant.id,
+      (bind) => `select
+      array(select ${productJson(tenant, bind)} ${source.products.from()} order by ${source.key} limit 5) as products,
       array(select json_build_object('key', ${source.key}::text, 'value', left(${price}::text, 40))
-        ${served} and ${isUnusable} limit 5) as "unusablePriceExamples",
+        ${source.products.from(isUnusable)} limit 5) as "unusablePriceExamples",
       json_build_object(
-        'served', count(*) filter (where ${source.visible}),
+        'served', count(*) filter (where ${isShown} and ${hasKey}),
         'hidden', count(*) filter (where ${isShown} is not true),
-        'unusableKeys', count(*) filter (where ${isShown} and (${hasUsableKey(columns.key)}) is not true),
-        'unpriced', count(*) filter (where ${source.visible} and ${price} is null),
-        'unusablePrices', count(*) filter (where ${source.visible} and ${isUnusable})) as counts
-    from ${source.table} t where ${source.belongsTo('$1::text')}`,
-    [tenantId],
+        'unusableKeys', count(*) filter (where ${isShown} and (${hasKey}) is not true),
+        'unpriced', count(*) filter (where ${isShown} and ${hasKey} and ${price} is null),
+        'unusablePrices', count(*) filter (where ${isShown} and ${hasKey} and ${isUnusable})) as counts
+    from ${tableSql(flat.table)} t where ${isTenants}`,
+    ),
   );
-  return onlyRow(rows);
+  const found = onlyRow(rows);
+  return { ...found, products: found.products.map(toProduct) };
 }

@@ -1,4 +1,5 @@
 import { quoted, Refusal } from '../../domain/errors.ts';
+import type { TableName } from '../catalog/mapping.ts';
 import type { CommandClient } from '../command-client.ts';
 import { sqlState } from '../connections.ts';
 
@@ -6,11 +7,8 @@ export interface Table {
   readonly oid: number;
   /** Qualified and quoted. */
   readonly name: string;
-  /** Quoted. */
-  readonly owner: string;
+  readonly parts: TableName;
   readonly isPartitioned: boolean;
-  /** True if rows can be written through another table, which skips this one's statement triggers. */
-  readonly needsRowTriggers: boolean;
 }
 
 export function refusal(message: string): Refusal {
@@ -42,6 +40,7 @@ export async function resolveName(
 export const familySql = 'select $1::regclass::oid union select relid from pg_catalog.pg_partition_tree($1)';
 
 interface Member extends Table {
+  readonly owner: string;
   readonly kind: string;
   readonly isOwned: boolean;
   readonly isInternal: boolean;
@@ -61,7 +60,7 @@ function obstacle(member: Member): string | undefined {
   if (member.isTemporary) return 'is temporary, so no gateway could read it';
   if (member.isInternal) return 'belongs to Shelfgate or to Postgres itself';
   if (member.hasRowSecurity) {
-    return 'has row security, so what it shows can change while none of its rows do';
+    return 'has row security that applies to this role, so what it shows can change while none of its rows do: connect as a role that bypasses it';
   }
   if (member.hasHeirs) return 'is inherited by other tables, and writes to those fire none of its triggers';
   if (!member.isOwned) {
@@ -79,10 +78,10 @@ export async function findTable(client: CommandClient, written: string): Promise
   const { rows } = await client.query<Member>(
     `select c.oid, format('%I.%I', n.nspname, c.relname) as name, c.relowner::regrole::text as owner,
       c.relkind as kind, c.relkind = 'p' as "isPartitioned", pg_has_role(c.relowner, 'usage') as "isOwned",
-      c.relkind = 'p' or exists (select from pg_catalog.pg_inherits where inhrelid = c.oid) as "needsRowTriggers",
+      json_build_object('schema', n.nspname, 'name', c.relname) as parts,
       c.relkind = 'r' and exists (select from pg_catalog.pg_inherits where inhparent = c.oid) as "hasHeirs",
       n.nspname in ('shelfgate', 'pg_catalog', 'information_schema') as "isInternal",
-      c.relpersistence = 't' as "isTemporary", c.relrowsecurity as "hasRowSecurity"
+      c.relpersistence = 't' as "isTemporary", c.oid = $1 and row_security_active(c.oid) as "hasRowSecurity"
     from pg_catalog.pg_class c join pg_catalog.pg_namespace n on n.oid = c.relnamespace
     where c.oid in (${familySql}) order by c.oid <> $1, 2`,
     [oid],

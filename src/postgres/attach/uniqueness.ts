@@ -1,11 +1,12 @@
 import { quoted } from '../../domain/errors.ts';
+import { type Column, cell, columnOf, type Mapping } from '../catalog/mapping.ts';
+import { asText, isUsableKey } from '../catalog/values.ts';
 import type { CommandClient } from '../command-client.ts';
-import { asText, attachedSource, type Column, type Mapping } from '../mapping.ts';
 import { refusal, type Table } from './table.ts';
 
 /** The columns that must tell one product from another. */
-export function identityOf({ tenant, columns }: Mapping): Column[] {
-  return 'column' in tenant ? [tenant.column, columns.key] : [columns.key];
+export function identityOf({ products: { tenant, fields } }: Mapping): Column[] {
+  return [tenant, columnOf(fields.key)].filter((column) => column !== undefined);
 }
 
 async function hasUniqueIndex(client: CommandClient, table: Table, mapping: Mapping, predicate?: string) {
@@ -14,7 +15,7 @@ async function hasUniqueIndex(client: CommandClient, table: Table, mapping: Mapp
       and (indpred is null or pg_get_expr(indpred, indrelid) in ($3, format('(%I IS NOT NULL)', $4::text)))
       and array(select attname::text from pg_attribute
         where attrelid = indrelid and attnum = any (indkey[0:indnkeyatts - 1])) <@ $2`,
-    [table.oid, identityOf(mapping).map(({ name }) => name), predicate, mapping.columns.key.name],
+    [table.oid, identityOf(mapping).map(({ name }) => name), predicate, identityOf(mapping).at(-1)?.name],
   );
   return rows.length > 0;
 }
@@ -35,10 +36,11 @@ export async function checkUniqueness(
   if (!table.isPartitioned) {
     throw refusal(`${noIndex}, so one key could name two products. Create one, or map another key.`);
   }
-  const texts = identity.map(asText);
+  const texts = identity.map(cell).map(asText);
+  const { where, fields } = mapping.products;
   const { rows } = await client.query<{ key: string }>(
     `select ${texts.at(-1)} as key from ${table.name} t
-    where ${attachedSource(0, mapping, 0).visible} and num_nulls(${texts}) = 0
+    where ${fields.key && isUsableKey(fields.key)} and (${where?.sql ?? 'true'}) and num_nulls(${texts}) = 0
     group by ${texts} having count(*) > 1 limit 1`,
   );
   if (rows[0]) throw refusal(`The key is not unique: ${quoted(rows[0].key)} names more than one row.`);

@@ -4,10 +4,10 @@ import { rm, writeFile } from 'node:fs/promises';
 import { createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { PGlite } from '@electric-sql/pglite';
+import { buildNameIndexes } from '../catalog/name-order.ts';
 import { type CommandClient, withCommandClient } from '../command-client.ts';
 import type { Target } from '../connections.ts';
 import { migrate } from '../migrate.ts';
-import { buildNameIndexes } from '../name-order.ts';
 import { SharedSession } from './session.ts';
 
 const upkeepIntervalMs = 300_000;

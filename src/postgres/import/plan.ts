@@ -1,9 +1,9 @@
 import pg from 'pg';
-import { Refusal } from '../domain/errors.ts';
-import type { CommandClient } from './command-client.ts';
-import { builtInSource } from './source.ts';
-import { onlyRow } from './stamped.ts';
-import { requireTenant, type TenantRecord } from './tenants.ts';
+import { Refusal } from '../../domain/errors.ts';
+import { builtInSource } from '../catalog/source.ts';
+import type { CommandClient } from '../command-client.ts';
+import { onlyRow } from '../statement.ts';
+import { requireTenant, type TenantRecord } from '../tenants.ts';
 
 /** Up to this many rows a statement, the change log names each product instead of the whole tenant. */
 const preciseRows = 1000;

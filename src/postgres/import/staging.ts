@@ -1,5 +1,5 @@
-import type { CommandClient } from './command-client.ts';
-import { readCursor } from './cursor.ts';
+import type { CommandClient } from '../command-client.ts';
+import { readCursor } from '../cursor.ts';
 
 // A file's rows wait in a temporary table that lives as long as the import's transaction. They are sent
 // as JSON, not by COPY, which embedded Postgres lacks.

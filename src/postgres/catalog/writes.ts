@@ -1,6 +1,11 @@
-import type { Product } from '../domain/product.ts';
-import { type Query, sqlState } from './connections.ts';
-import { builtInSource, productJson, type Source, tenantRows } from './source.ts';
+import pg from 'pg';
+import type { Product } from '../../domain/product.ts';
+import { type Query, sqlState } from '../connections.ts';
+import { type Bind, statementFor } from '../statement.ts';
+import { productJson, type StoredProduct, toProduct } from './aggregate.ts';
+import { columnOf, tableSql } from './mapping.ts';
+import { fieldSql } from './path.ts';
+import type { Tenant } from './tenant.ts';
 
 // Every write locks its rows in key order, so two writes over the same rows cannot deadlock.
 
@@ -27,41 +32,63 @@ export function breaksTableRule(error: unknown): boolean {
  * be from before the lock was granted. The joins are full joins because those are never planned as
  * nested loops, which would be quadratic here.
  */
-export function updatePrices(
+export async function updatePrices(
   query: Query,
-  { id, source }: { id: string; source: Source & { priceWrite: object } },
+  tenant: Tenant,
   changes: readonly PriceChange[],
   dryRun: boolean,
 ): Promise<PriceOutcome[]> {
-  const { table, key, keyType, priceWrite } = source;
-  return query({
-    text: `with locked as (
-        select ${key} as key, ${source.priceMinor} as minor, ${productJson(source)} as product from ${table} t
-        where ${tenantRows(source)} and ${key} = any ($2::${keyType}[]) order by ${key} for no key update of t
+  const { source } = tenant;
+  const { key, keyType, products, mapping } = source;
+  const price = source.root.sourcesOf('price').find(({ tablePlace }) => tablePlace === source.root);
+  const column = columnOf(price?.rows.fields.amount);
+  if (!price || !column) throw new Error('A writable mapping has no price column.');
+  const shift = source.shift(tenant.digits);
+  const table = tableSql(mapping.products.table);
+  const stored = (minor: string) => `(${minor} * 1e-${shift})`;
+  const fits = source.isBuiltIn
+    ? 'true'
+    : `shelfgate.column_holds(${[table, column.name].map(pg.escapeLiteral)}, ${stored('wanted.minor')})`;
+  const sql = (bind: Bind) => {
+    const keys = bind(
+      changes.map((change) => change.key),
+      `${keyType}[]`,
+    );
+    const minors = bind(
+      changes.map((change) => change.minor),
+      'bigint[]',
+    );
+    const expected = bind(
+      changes.map((change) => change.expectedMinor),
+      'bigint[]',
+    );
+    const product = productJson(tenant, bind);
+    return `with locked as (
+        select $1::text, ${key} as key, ${fieldSql(price, 'amount', shift)} as minor, ${product} as product
+        ${products.from(`${key} = any (${keys})`)} order by ${key} for no key update of t
       ), checked as materialized (
         select wanted.*, locked.product, locked.minor is distinct from wanted.minor as differs, case
           when locked.key is null then 'NOT_FOUND'
           when wanted.expected is not null and wanted.expected is distinct from locked.minor then 'PRICE_CHANGED'
-          when not (${priceWrite.fits('wanted.minor')}) then 'PRICE_NOT_STORABLE' end as problem
-        from unnest($2::${keyType}[], $3::bigint[], $4::bigint[]) with ordinality as wanted (key, minor, expected, place)
+          when not (${fits}) then 'PRICE_NOT_STORABLE' end as problem
+        from unnest(${keys}, ${minors}, ${expected}) with ordinality as wanted (key, minor, expected, place)
         full join locked on locked.key = wanted.key
       ), updated as (
-        update ${table} t set ${priceWrite.column} = ${priceWrite.value('checked.minor')} from checked
-        where ${tenantRows(source)} and ${key} = checked.key and checked.differs
-          and not $5 and not exists (select from checked where problem is not null)
-        returning checked.place, ${productJson(source)} as product
+        update ${table} t set ${pg.escapeIdentifier(column.name)} = ${stored('checked.minor')} from checked
+        where ${products.from(`${key} = checked.key`).replace(/^.*? where /s, '')} and checked.differs
+          and not ${bind(dryRun, 'boolean')} and not exists (select from checked where problem is not null)
+        returning checked.place, ${product} as product
       )
       select problem, coalesce(updated.product, checked.product) as product
-      from checked full join updated using (place) order by place`,
-    values: [
-      id,
-      changes.map((change) => change.key),
-      changes.map((change) => change.minor),
-      changes.map((change) => change.expectedMinor),
-      dryRun,
-    ],
+      from checked full join updated using (place) order by place`;
+  };
+  const rows = await query<{ problem: PriceOutcome['problem']; product: StoredProduct | null }>({
+    ...statementFor(tenant.id, sql),
     prepare: true,
   });
+  return rows.map(
+    ({ problem, product }) => ({ problem, product: product && toProduct(product) }) as PriceOutcome,
+  );
 }
 
 const patchColumns = {
@@ -87,17 +114,20 @@ const upsertSql = `insert into shelfgate.products as t
   from jsonb_each($2::jsonb) order by key collate "C"
   on conflict (tenant_id, key) do update set
     ${plainColumns.map(([column]) => `${column} = case when $2 -> t.key ? '${column}' then excluded.${column} else t.${column} end`).join(', ')},
-    ${translationColumns.map((column) => `${column} = jsonb_strip_nulls(t.${column} || ($2 -> t.key -> '${column}'))`).join(', ')}
-  returning ${productJson(builtInSource)} as product`;
+    ${translationColumns.map((column) => `${column} = jsonb_strip_nulls(t.${column} || ($2 -> t.key -> '${column}'))`).join(', ')}`;
 
 export async function upsertRows(
   query: Query,
-  tenantId: string,
+  tenant: Tenant,
   patches: ReadonlyMap<string, ProductPatch>,
 ): Promise<Product[]> {
-  const values = [tenantId, JSON.stringify(Object.fromEntries(patches))];
-  const rows = await query<{ product: Product }>({ text: upsertSql, values, prepare: true });
-  return rows.map((row) => row.product);
+  const statement = statementFor(
+    tenant.id,
+    (bind) =>
+      `${upsertSql.replaceAll('$2', bind(JSON.stringify(Object.fromEntries(patches)), 'jsonb').replace('$', '$$'))} returning ${productJson(tenant, bind)} as product`,
+  );
+  const rows = await query<{ product: StoredProduct }>({ ...statement, prepare: true });
+  return rows.map((row) => toProduct(row.product));
 }
 
 /** Gives the keys that existed. */

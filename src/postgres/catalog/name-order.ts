@@ -1,9 +1,13 @@
 import { hash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { fallbackChain } from '../domain/locale.ts';
-import { type CommandClient, runUntimed } from './command-client.ts';
-import { sqlState } from './connections.ts';
+import { fallbackChain } from '../../domain/locale.ts';
+import { type CommandClient, runUntimed } from '../command-client.ts';
+import { sqlState } from '../connections.ts';
+import { translationsSql } from './aggregate.ts';
+import { over } from './mapping.ts';
+import { fieldSql } from './path.ts';
+import { sortNameSql } from './search.ts';
 import { builtInSource, type Source } from './source.ts';
 
 /** Each index slows every write, so locales past this many are sorted without one. */
@@ -11,15 +15,15 @@ const maxIndexes = 12;
 
 /** What a listing sorts by for a fallback chain of locales. */
 export function nameOrder(source: Source, chain: readonly string[]): string {
-  if (chain.length === 0) return source.sortName;
-  const translated = chain.map((tag) => `${source.names} ->> ${pg.escapeLiteral(tag)}`);
-  return `(shelfgate.sort_name(coalesce(${translated.join(', ')}, ${source.name})) collate "C")`;
+  if (chain.length === 0) return sortNameSql(source);
+  const translated = chain.map((tag) => `${translationsSql(source, 'name')} ->> ${pg.escapeLiteral(tag)}`);
+  return `(shelfgate.sort_name(coalesce(${translated.join(', ')}, ${fieldSql(source.root, 'name')})) collate "C")`;
 }
 
 /** The indexes that name order needs for the most used locales and does not have, by name. */
 export async function missingNameIndexes(client: CommandClient): Promise<Map<string, string[]>> {
   const tenants = await client.query<{ locales: string[] }>(`select locales
-    from (select array_agg(locale order by locale) as locales from shelfgate.locales group by tenant_id) used
+    from (select array_agg(distinct locale order by locale) as locales from shelfgate.locales group by tenant_id) used
     group by locales order by count(*) desc, locales`);
   const wanted = new Map<string, string[]>();
   for (const { locales } of tenants.rows) {
@@ -64,7 +68,7 @@ export async function buildNameIndexes(client: CommandClient): Promise<string[]>
       continue;
     }
     const [name, chain] = missing;
-    const order = nameOrder(builtInSource, chain).replaceAll(/\bt\.(?=name)/g, '');
+    const order = over('', nameOrder(builtInSource, chain));
     try {
       // An interrupted build leaves an invalid index under the name.
       await runUntimed(client, `drop index concurrently if exists shelfgate.${name}`);

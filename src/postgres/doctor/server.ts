@@ -1,5 +1,5 @@
-import type { CommandClient } from './command-client.ts';
-import { onlyRow } from './stamped.ts';
+import type { CommandClient } from '../command-client.ts';
+import { onlyRow } from '../statement.ts';
 
 export interface ServerFacts {
   readonly version: string;
@@ -28,7 +28,7 @@ export async function timePoll(client: CommandClient): Promise<{ pollMs: number;
   for (let poll = 0; poll < polls; poll++) {
     const sentAt = performance.now();
     const { rows } = await client.query<{ poll: typeof last }>(
-      "select shelfgate.poll(pg_snapshot_xmax(pg_current_snapshot()), '{}', $1) as poll",
+      "select shelfgate.poll_changes(pg_snapshot_xmax(pg_current_snapshot()), '{}', $1) as poll",
       [last.version],
     );
     pollMs = Math.min(pollMs, performance.now() - sentAt);

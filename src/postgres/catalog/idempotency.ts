@@ -1,6 +1,6 @@
-import type { Product } from '../domain/product.ts';
-import type { Query } from './connections.ts';
-import { onlyRow } from './stamped.ts';
+import type { Product } from '../../domain/product.ts';
+import type { Query } from '../connections.ts';
+import { onlyRow } from '../statement.ts';
 
 export interface Receipt {
   readonly requestHash: string;

@@ -1,0 +1,102 @@
+import type { Bind } from '../statement.ts';
+import type { Filter } from './filter.ts';
+import { Path } from './path.ts';
+import type { Place } from './place.ts';
+import { and, asKey, distinct } from './values.ts';
+
+// The lowest row that applies wins, so a product's price is one of its price rows. A page by price therefore
+// walks the price rows in order, and keeps each one that is its product's price. It needs no summary table.
+
+/** With no more products than this to choose from, each is priced and they are sorted. */
+const fewProducts = 400;
+/** Finding this many products by an attribute shows that it is common enough for the walk to meet it soon. */
+export const commonAttribute = 5000;
+
+/** A limit that Postgres cannot see has it plan for the first rows, and so take an index over a sort. */
+const unforeseenLimit = 'limit (select null::bigint)';
+
+export interface Range {
+  readonly direction: 'asc' | 'desc';
+  readonly limit: number;
+  /** The conditions that the cursors put on a sort value and a key. */
+  readonly bounds: (value: string, key: string) => string[];
+}
+
+interface PriceRows {
+  readonly amount: string;
+  readonly key: string;
+  /** Whether they are in the products' own table, where the whole filter can be tested at once. */
+  readonly isOnProduct: boolean;
+  from(...more: string[]): string;
+}
+
+/** The rows that apply, from each place. Some may be of no variant, which the final test finds out. */
+function priceRows({ source, pricing }: Filter): PriceRows[] {
+  return pricing.sources(source.root).flatMap((price: Place) => {
+    // In attached tables a copy of the key may sort otherwise than the key itself.
+    const ownKey = source.isBuiltIn ? price.productKey : undefined;
+    const path = ownKey ? Path.bare(price) : Path.between(undefined, price);
+    return pricing.applyingByList(price).map((applying) => ({
+      amount: pricing.amount(price),
+      key: ownKey ? asKey(price.cell(ownKey)) : source.key,
+      isOnProduct: price.tablePlace === source.root,
+      from: (...more: string[]) => path.from(...pricing.mayApply(price), ...applying, ...more),
+    }));
+  });
+}
+
+/** A query for keys among which are all that match, and how many of them are worth reading. */
+function narrowing(filter: Filter, rows: readonly PriceRows[]): { keys: string; most?: number } | undefined {
+  const { source, selection } = filter;
+  if (selection.categories || selection.search !== null || selection.isOfDrafts) {
+    return { keys: `select ${source.key} ${source.products.from(...filter.ofProduct())}` };
+  }
+  if (selection.minPriceMinor !== null && rows.length > 0) {
+    const selects = rows.map(
+      ({ key, amount, from }) => `select ${key} ${from(...filter.priceBounds(amount))}`,
+    );
+    return { keys: selects.join(' union all ') };
+  }
+  const keys = filter.keysByAttribute();
+  return keys === undefined ? undefined : { keys, most: commonAttribute };
+}
+
+/** A query for the `value` and `key` of the priced products in a range. */
+export function priceWalkSql(filter: Filter, { direction, limit, bounds }: Range, bind: Bind): string {
+  const { source, selection, pricing } = filter;
+  const order = `order by 1 ${direction}, 2 ${direction}`;
+  const price = pricing.ofProduct();
+  const rows = priceRows(filter);
+  const narrowed = narrowing(filter, rows);
+  // No variant is cheaper than its product, so the upper bound holds for the product's price too.
+  const ceiling = selection.maxPriceMinor === null ? undefined : bind(selection.maxPriceMinor, 'bigint');
+
+  const streams = distinct(
+    rows.map(({ amount, key, isOnProduct, from }) => {
+      const conditions = bounds(amount, key);
+      if (isOnProduct) conditions.push(...filter.ofProduct(), ...filter.priceBounds(amount));
+      else if (ceiling) conditions.push(`${amount} <= ${ceiling}`);
+      return `(select ${amount} as value, ${key} as key, ${isOnProduct} as is_narrowed ${from(...conditions)} ${order} ${unforeseenLimit})`;
+    }),
+  );
+  if (streams.length === 0)
+    return `select null::bigint as value, ${source.key} as key ${source.products.from('false')}`;
+
+  // A jsonb object is a set that stays one whatever Postgres estimates. It is made only if a row asks for it.
+  const keys = `(select * from (${narrowed?.keys}) narrowed (key) ${narrowed?.most ? `limit ${narrowed.most}` : ''}) narrowed`;
+  const isNarrowed = `(select case when count(*) = 0 then '{}' when count(*) is distinct from ${narrowed?.most ?? 'null'}
+    then jsonb_object_agg(key::text, 0) end from ${keys}) ? walked.key::text is not false`;
+  const isItsPrice = `(select ${price} = walked.value ${filter.from(`${source.key} = walked.key`)} limit 1)`;
+  const walk = (...guards: string[]) => `select value, key from (
+      select distinct on (value, key) * from (${streams.join(' union all ')}) merged ${order} ${unforeseenLimit}) walked
+    where ${and(guards)} and case when ${narrowed ? `is_narrowed or ${isNarrowed}` : 'true'} then ${isItsPrice} end
+    ${order} limit ${limit}`;
+  if (!narrowed) return walk();
+
+  const isFew = `(select count(*) from few) <= ${fewProducts}`;
+  return `with few as materialized (select * from (${narrowed.keys}) narrowed (key) limit ${fewProducts + 1})
+    (select value, key from (
+        select ${price} as value, ${source.key} as key ${filter.from(`${source.key} = any (array(select key from few))`)} offset 0
+      ) priced where ${and([isFew, 'value is not null', ...bounds('value', 'key')])} ${order} limit ${limit})
+    union all (${walk(`not ${isFew}`)})`;
+}

@@ -1,0 +1,36 @@
+import { Snapshot } from '../domain/stamp.ts';
+import type { Statement } from './connections.ts';
+
+/** Adds a value to the statement and gives its placeholder, cast to `type`. */
+export type Bind = (value: unknown, type: string) => string;
+
+/**
+ * A statement whose `$1` is the tenant's id. Postgres refuses a value that the text does not use, so one whose
+ * placeholder was dropped again is not sent.
+ */
+export function statementFor(
+  tenantId: string,
+  sql: (bind: Bind) => string,
+): Statement & { values: unknown[] } {
+  const bound: unknown[] = [];
+  const marked = sql((value, type) => `\0${bound.push(value) - 1}\0::${type}`);
+  const values: unknown[] = [tenantId];
+  const numbers = new Map<string, number>();
+  const text = marked.replaceAll(/\0(\d+)\0/g, (_, index: string) => {
+    if (!numbers.has(index)) numbers.set(index, values.push(bound[Number(index)]));
+    return `$${numbers.get(index)}`;
+  });
+  return { text, values };
+}
+
+export function onlyRow<Row>(rows: Row[]): Row {
+  const [row] = rows;
+  if (row === undefined) throw new Error('Postgres returned no row.');
+  return row;
+}
+
+export function snapshotOf(text: string): Snapshot {
+  const snapshot = Snapshot.parse(text);
+  if (!snapshot) throw new Error(`Postgres returned the snapshot ${text}.`);
+  return snapshot;
+}

@@ -1,0 +1,57 @@
+import { unavailable } from '../../domain/errors.ts';
+import { Lease, type LeaseOptions } from '../../freshness/lease.ts';
+import type { Source } from '../catalog/source.ts';
+import type { Database } from '../database.ts';
+import { onlyRow } from '../statement.ts';
+import { type DescribedTable, misfitOf } from './fit.ts';
+
+export interface AttachedTablesOptions extends Pick<LeaseOptions, 'clock' | 'log'> {
+  readonly database: Database;
+  readonly leaseMs: () => number;
+  readonly onPolled: () => void;
+}
+
+/**
+ * The state of one attached source's tables. It has a poll and a lease of its own, which only its tenants' reads
+ * wait for, so that no other tenant pays for its partitions or its faults.
+ */
+export class AttachedTables {
+  readonly source: Source;
+  readonly lease: Lease;
+  /** As of the last poll. */
+  run: string | null = null;
+  state: string | undefined;
+  /** Set while the tables do not fit the mapping. */
+  misfit: string | undefined;
+
+  constructor(source: Source, { database, leaseMs, onPolled, clock, log }: AttachedTablesOptions) {
+    this.source = source;
+    const poll = async () => {
+      const rows = await database.runReserved('tables', (query) =>
+        query<{ poll: { run: string | null; state: string; tables: DescribedTable[] | null } }>({
+          text: 'select /* background */ shelfgate.poll_tables($1, $2) as poll',
+          values: [source.id, this.state],
+          prepare: true,
+        }),
+      );
+      const { run, state, tables } = onlyRow(rows).poll;
+      if (tables) this.misfit = misfitOf(source, tables);
+      this.run = run;
+      this.state = state;
+      onPolled();
+      return leaseMs();
+    };
+    this.lease = new Lease({ poll, clock, log });
+  }
+
+  assertFits(): void {
+    if (this.misfit) throw unavailable(this.misfit);
+  }
+
+  /** See `Tenant.vouchFor`. A fill can meet a state that no poll has brought yet. */
+  async vouchFor(state: string): Promise<boolean> {
+    if (state !== this.state) await this.lease.catchUp();
+    this.assertFits();
+    return state === this.state;
+  }
+}

@@ -1,0 +1,156 @@
+import pg from 'pg';
+import { printed } from '../catalog/joins.ts';
+import { type Column, type TableName, tableSql } from '../catalog/mapping.ts';
+import type { Source } from '../catalog/source.ts';
+import { tableFacts } from './facts.ts';
+
+/** A statement that changes more rows than this is logged as one change to each tenant that it touched. */
+export const preciseRows = 25_000;
+
+/** A table, and the body of the function that logs its changes. */
+export interface Logger {
+  readonly table: TableName;
+  readonly body: string;
+  /** Its function handles single rows only. */
+  readonly isPerRow?: boolean;
+}
+
+function loggerBody(source: Source, table: TableName): string {
+  const { facts, tenant } = tableFacts(source, table);
+  const { tenantId } = source.mapping;
+  const anyTenant = tenantId === undefined ? 'null::text' : `${pg.escapeLiteral(tenantId)}::text`;
+
+  // A column is named alone, or as a field of the record. As `t.name`, a dropped one could be read as a call.
+  const image = (row: string) => {
+    const raw = ({ name }: Column) => row + pg.escapeIdentifier(name);
+    const spell = (column: Column) => printed(raw(column), column);
+    const hashes = facts.map(
+      ({ columns }) => `hashtextextended(concat(row(${columns.map(raw).join(', ')})) collate "C", 0)`,
+    );
+    return {
+      tenant: tenant ? spell(tenant) : anyTenant,
+      hasTenant: tenant ? `num_nonnulls(${raw(tenant)}) = 1` : 'true',
+      sql: `row(${tenant ? spell(tenant) : anyTenant},
+          array[${facts.map(({ scope }) => scope(spell)).join(',\n            ')}],
+          array[${hashes.join(',\n            ')}])::shelfgate.image`,
+    };
+  };
+  const [before, after, listed] = [image('old.'), image('new.'), image('')];
+  const images = (rows: string) => `select ${listed.sql} as sg_image from ${rows} where ${listed.hasTenant}`;
+  const tenants = (rows: string) =>
+    `array(select distinct ${listed.tenant} from ${rows} where ${listed.hasTenant})`;
+
+  return `
+#variable_conflict use_column
+declare
+  sg_before shelfgate.image[] := '{}';
+  sg_after shelfgate.image[] := '{}';
+  sg_tenants text[];
+  sg_most integer := case tg_op when 'UPDATE' then 2 else ${preciseRows + 1} end;
+begin
+  begin
+    if tg_level = 'ROW' then
+      if tg_op <> 'INSERT' and ${before.hasTenant} then sg_before := array[${before.sql}]; end if;
+      if tg_op <> 'DELETE' and ${after.hasTenant} then sg_after := array[${after.sql}]; end if;
+    else
+      if tg_op <> 'INSERT' then sg_before := array(${images('old_rows')} limit sg_most); end if;
+      if tg_op <> 'DELETE' then sg_after := array(${images('new_rows')} limit sg_most); end if;
+      if tg_op = 'UPDATE' and greatest(cardinality(sg_before), cardinality(sg_after)) > 1 then
+        select coalesce(array_agg(sg_image) filter (where side < 0), '{}'),
+          coalesce(array_agg(sg_image) filter (where side > 0), '{}')
+        into sg_before, sg_after
+        from (
+          select sg_image, sum(side) as side from (
+            select *, -1 as side from (${images('old_rows')}) before
+            union all select *, 1 from (${images('new_rows')}) after
+          ) sides group by sg_image having sum(side) <> 0 limit ${2 * preciseRows + 1}
+        ) changed, generate_series(1, abs(side));
+      end if;
+      if greatest(cardinality(sg_before), cardinality(sg_after)) > ${preciseRows} then
+        if tg_op <> 'INSERT' then sg_tenants := ${tenants('old_rows')}; end if;
+        if tg_op <> 'DELETE' then sg_tenants := sg_tenants || ${tenants('new_rows')}; end if;
+      end if;
+    end if;
+  exception when others then
+    -- A renamed or retyped column must not fail the write. Nothing above writes, so this block
+    -- takes no subtransaction id.
+    sg_tenants := array[${anyTenant}];
+  end;
+  if sg_tenants is not null then
+    insert into shelfgate.changes (source_id, tenant_id) select distinct ${source.id}, unnest(sg_tenants);
+  elsif sg_before <> sg_after then
+    perform shelfgate.log_images(${source.id}, sg_before, sg_after);
+  end if;
+  return null;
+end `;
+}
+
+export function sourceLoggers(source: Source): Logger[] {
+  return source.tables.map((table) => ({ table, body: loggerBody(source, table) }));
+}
+
+/** The tables that describe tenants, each with its column for the tenant's id. Together they are source 0. */
+const directoryTables = { tenants: 'id', price_lists: 'tenant_id' };
+
+export const directoryLoggers: Logger[] = Object.entries(directoryTables).map(([name, column]) => ({
+  table: { schema: 'shelfgate', name },
+  isPerRow: true,
+  body: `
+begin
+  insert into shelfgate.changes (source_id, tenant_id)
+  select distinct 0, id from unnest(array[old.${column}, new.${column}]) id where id is not null;
+  return null;
+end `,
+}));
+
+const anyWrite = 'insert or update or delete';
+const triggers = {
+  perRow: [['row', anyWrite, 'for each row', 'always']],
+  perStatement: [
+    ['insert', 'insert', 'referencing new table as new_rows', 'always'],
+    ['update', 'update', 'referencing old table as old_rows new table as new_rows', 'always'],
+    ['delete', 'delete', 'referencing old table as old_rows', 'always'],
+    // Logical replication fires row triggers only, and its worker runs no query.
+    ['replica', anyWrite, 'for each row when (current_query() is null)', 'replica'],
+  ],
+};
+
+/** What has to be known of a table as it is now. */
+export interface TableShape {
+  /** Rows can be written through another table, which skips this one's statement triggers. */
+  readonly needsRowTriggers: boolean;
+  /** Quoted. A new partition gets its parent's triggers only if its maker may use their function. */
+  readonly partitionsOwner?: string | undefined;
+}
+
+/** The SQL that makes a table log its changes. A truncation needs no trigger: it changes the table's state. */
+export function triggerScript(sourceId: number, name: string, logger: Logger, shape: TableShape): string {
+  const table = tableSql(logger.table);
+  const statements = [
+    `create function shelfgate.${name}() returns trigger language plpgsql security definer
+set search_path = pg_catalog, pg_temp set jit = off set extra_float_digits = 1 set standard_conforming_strings = on
+as ${pg.escapeLiteral(logger.body).trim()};`,
+    `revoke all on function shelfgate.${name}() from public;`,
+  ];
+  if (shape.partitionsOwner)
+    statements.push(`grant execute on function shelfgate.${name}() to ${shape.partitionsOwner};`);
+  for (const [kind, events, firing, mode] of triggers[
+    logger.isPerRow || shape.needsRowTriggers ? 'perRow' : 'perStatement'
+  ]) {
+    const trigger = `shelfgate_${kind}${sourceId > 1 ? `_${sourceId}` : ''}`;
+    statements.push(
+      `create trigger ${trigger} after ${events} on ${table} ${firing} execute function shelfgate.${name}();`,
+      `alter table ${table} enable ${mode} trigger ${trigger};`,
+    );
+  }
+  return statements.join('\n');
+}
+
+/** Dropping a function drops its triggers, wherever the table has gone. */
+export function dropTriggersSql(sourceId: number): string {
+  return `do $$ declare logger name; begin
+  for logger in delete from shelfgate.watched_tables w where source_id = ${sourceId} returning w.logger loop
+    execute format('drop function if exists shelfgate.%I() cascade', logger);
+  end loop;
+end $$;`;
+}
