@@ -45,7 +45,7 @@ test('the embedded demo has an admin port unasked, and no problem', async () => 
   const demo = await spawnGateway({}, { cwd });
   onTestFinished(() => demo.stop());
   const { code, stdout } = await runCommand(['doctor'], { cwd });
-  expect(await (await fetch(await adminUrlOf(demo))).text()).toContain('The cache is healthy');
+  expect(await (await fetch(await adminUrlOf(demo))).text()).toContain('Where reads are answered');
   expect(stdout).toContain('Connected to the embedded Postgres');
   expect(stdout).toContain('Changes to shelfgate.products are logged.');
   expect(code).toBe(0);
