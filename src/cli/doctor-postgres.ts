@@ -55,12 +55,12 @@ function triggerFix({ name, isAttached, secured, enabling }: SourceFacts): strin
   if (enabling.length > 0) return ['Run:', ...enabling].join('\n');
   return isAttached
     ? `To install its triggers, run \`shelfgate attach … --apply\` for ${name} again.`
-    : runMigrate;
+    : 'Run `shelfgate migrate`, and take the built-in tables out of any inheritance or partitioning.';
 }
 
 function judgeSource(source: SourceFacts): Finding {
   const { name, misfit } = source;
-  if (misfit) return problem(`The tenants of ${name} are refused.`, misfit);
+  if (misfit) return problem(`${name} cannot be served as it is mapped.`, misfit);
   if (!source.isWatched) {
     return problem(
       `Changes to ${name} are not logged, so its tenants are served uncached.`,

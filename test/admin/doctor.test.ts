@@ -6,6 +6,8 @@ import { parseSettings } from '../../src/app/settings.ts';
 import { checkPostgres, judgePoll } from '../../src/cli/doctor-postgres.ts';
 import { checkRedis, judgeNode } from '../../src/cli/doctor-redis.ts';
 import { checkTokens } from '../../src/cli/doctor-tokens.ts';
+import { withCommandClient } from '../../src/postgres/command-client.ts';
+import { migrate } from '../../src/postgres/migrate.ts';
 import { diagnoseRedis } from '../../src/redis/diagnose.ts';
 import { createSite, items } from '../attach/fixture.ts';
 import { temporaryFolders } from '../support/folders.ts';
@@ -93,8 +95,8 @@ describe.skipIf(!hasServers)('doctor', () => {
   });
 
   test('finds a slow poll', async () => {
-    const site = await createSite(`alter function shelfgate.poll rename to quick_poll;
-      create function shelfgate.poll(xid8, xid8[], text) returns json language sql
+    const site = await createSite(`alter function shelfgate.poll_changes rename to quick_poll;
+      create function shelfgate.poll_changes(xid8, xid8[], text) returns json language sql
       as 'select shelfgate.quick_poll($1, $2, $3) from pg_sleep(0.03)'`);
     const findings = await checkPostgres(parseSettings({ databaseUrl: site.url }));
     expect(findings.slice(-1)).toEqual(only('problem', 'every cached read waits', 'close to the primary'));
@@ -107,7 +109,7 @@ describe.skipIf(!hasServers)('doctor', () => {
     );
     expect(await onPostgres(`${url}_gone`)).toEqual(only('problem', 'does not exist', 'Create the database'));
     expect(await onPostgres(url, { workers: 30 })).toEqual([
-      ...only('warning', 'open 330 connections, and Postgres allows 297', 'DATABASE_POOL_SIZE'),
+      ...only('warning', 'open 420 connections, and Postgres allows 297', 'DATABASE_POOL_SIZE'),
       ...only('problem', 'Not applied: 001-', 'shelfgate migrate'),
     ]);
   });
@@ -128,7 +130,7 @@ describe.skipIf(!hasServers)('doctor', () => {
   test('gives up on a locked table', async () => {
     const site = await createSite('');
     const blocker = await connect(site.url);
-    await blocker.sql('begin; lock shelfgate.products');
+    await blocker.sql('begin; lock shelfgate.sources');
     const findings = await checkPostgres(parseSettings({ databaseUrl: site.url }), 300);
     expect(remarks(findings)).toEqual(only('problem', 'did not finish', 'holds a lock'));
     await blocker.end();
@@ -150,16 +152,31 @@ describe.skipIf(!hasServers)('doctor', () => {
     ['999-next.sql', 'problem', 'Install', "insert into shelfgate.migrations values ('999-next.sql')"],
     ['permission denied', 'problem', 'role that ran', 'alter database DATABASE set role = pg_monitor'],
     ['no index in fr', 'warning', 'migrate', "insert into shelfgate.locales values ('shop', 'fr')"],
-    ['shelfgate.products are not', 'problem', '002-change', 'drop function shelfgate.log_source_1 cascade'],
+    [
+      'shelfgate.products are not',
+      'problem',
+      'shelfgate migrate',
+      'drop function shelfgate.log_source_1 cascade',
+    ],
     [
       'shelfgate.products are not',
       'problem',
       'inheritance',
       'create table heir () inherits (shelfgate.products)',
     ],
-    ['public.items are not logged', 'problem', 'attach … --apply', 'drop trigger shelfgate_delete on items'],
-    ['public.items does not exist', 'problem', 'new name', 'alter table items rename to goods'],
-    ['public.items cannot be read.*cost', 'problem', 'attach', 'alter table items rename cost to price'],
+    [
+      'public.items are not logged',
+      'problem',
+      'attach … --apply',
+      'drop trigger shelfgate_delete_2 on items',
+    ],
+    [
+      'public.items cannot be served',
+      'problem',
+      'table public.items is gone',
+      'alter table items rename to goods',
+    ],
+    ['public.items cannot be served', 'problem', 'cost.*attach', 'alter table items rename cost to price'],
   ])('finds "%s", a %s whose fix says "%s"', async (text, level, fix, damage) => {
     const site = await attachedSite();
     await site.sql(damage.replace('DATABASE', site.name));
@@ -173,17 +190,25 @@ describe.skipIf(!hasServers)('doctor', () => {
     ['alter table shelfgate.products disable trigger user', 'problem', items],
     ['alter table shelfgate.products enable trigger user', 'problem', items],
     ['alter table shelfgate.products disable trigger note_locales', 'warning', items],
-    ['drop trigger shelfgate_update on shelfgate.products', 'problem', items],
-    ['drop trigger shelfgate_row on shelfgate.tenants', 'problem', items],
-    ['alter table items disable trigger shelfgate_replica', 'problem', items],
-    ['alter table items enable row level security', 'problem', items],
-    ['alter table "Every Item" disable trigger shelfgate_row', 'problem', partitioned],
+    ['alter table items disable trigger shelfgate_replica_2', 'problem', items],
+    ['alter table "Every Item" disable trigger shelfgate_row_2', 'problem', partitioned],
   ])('the SQL that it prints undoes: %s', async (damage, level, ddl) => {
     const site = await attachedSite(ddl);
     await site.sql(damage);
     const findings = await onPostgres(site.url);
     expect(findings).toEqual(only(level, /not logged|is off/, /run:\n/i));
     await site.sql(findings[0].fix.replace(/.*\n/, ''));
+    expect(await onPostgres(site.url)).toEqual([]);
+  });
+
+  test.each([
+    'drop trigger shelfgate_update on shelfgate.products',
+    'drop trigger shelfgate_row on shelfgate.tenants',
+  ])('migrate undoes: %s', async (damage) => {
+    const site = await attachedSite();
+    await site.sql(damage);
+    expect(await onPostgres(site.url)).toEqual(only('problem', 'not logged', 'shelfgate migrate'));
+    await withCommandClient({ url: site.url, embedded: false }, migrate);
     expect(await onPostgres(site.url)).toEqual([]);
   });
 

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { expect, onTestFinished } from 'vitest';
+import { changedScopes, keyOfScope } from '../../src/domain/scopes.ts';
 import { attach } from '../../src/postgres/attach/attach.ts';
 import { detach } from '../../src/postgres/attach/detach.ts';
 import { withCommandClient } from '../../src/postgres/command-client.ts';
@@ -80,8 +81,16 @@ export async function createSite(ddl, { settings = {}, migrated = true } = {}) {
     },
     /** The log rows that a statement leaves. */
     async logOf(text) {
-      await database.sql(`delete from shelfgate.changes; ${text}`);
-      return database.sql('select tenant_id, keys, lists from shelfgate.changes order by tenant_id, keys');
+      const [{ since }] = await database.sql('select pg_current_xact_id()::text as since');
+      await database.sql(text);
+      const rows = await database.sql(
+        'select tenant_id, scopes from shelfgate.changes where xid > $1 order by tenant_id, scopes',
+        [since],
+      );
+      return rows.map(({ tenant_id, scopes }) => {
+        const changed = scopes && changedScopes(scopes).sort();
+        return { tenant_id, scopes: changed, keys: changed?.flatMap((scope) => keyOfScope(scope) ?? []) };
+      });
     },
     /** A new login role with no rights. */
     async addRole() {

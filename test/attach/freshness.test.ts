@@ -51,7 +51,7 @@ describe.skipIf(!hasServers)('[plain-sql] an attached table', () => {
     [
       'a huge statement',
       items,
-      "insert into items select 'c' || nullif(n, 1), '', 1 from generate_series(2, 1500) n; delete from items where sku <> 'b'",
+      "insert into items select 'c' || nullif(n, 1), '', 1 from generate_series(2, 25500) n; delete from items where sku <> 'b'",
       '- 20.00 - / b',
     ],
     ['a write with the triggers off', items, `alter table items disable trigger user; ${raise}`, raised],
@@ -161,14 +161,15 @@ describe.skipIf(!hasServers)('[plain-sql] an attached table', () => {
   test('logs only what changed, and only for its own tenant', async () => {
     const site = await warmSite(items);
     expect(await site.logOf('update items set cost = cost')).toEqual([]);
-    expect(await site.logOf(raise)).toEqual([{ tenant_id: 'shop', keys: ['a'], lists: ['price:light'] }]);
-    expect(await site.logOf('truncate items')).toEqual([{ tenant_id: 'shop', keys: null, lists: null }]);
+    expect(await site.logOf(raise)).toEqual([
+      { tenant_id: 'shop', keys: ['a'], scopes: ['key:a', 'price', 'price in light'] },
+    ]);
   });
 
   test('takes a write that its condition cannot be evaluated for', async () => {
     const site = await warmSite(items, { where: '100 / cost > 0' });
-    expect(await site.logOf('update items set cost = 0')).toEqual([
-      { tenant_id: 'shop', keys: null, lists: null },
+    expect(await site.logOf('update items set cost = 0')).toMatchObject([
+      { tenant_id: 'shop', keys: ['a', 'b'] },
     ]);
   });
 });

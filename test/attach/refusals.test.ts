@@ -10,7 +10,6 @@ const schema = `${items}
   create foreign table remote ${columns} server far;
   create table spread ${columns} partition by list (region);
   create foreign table spread_far partition of spread default server far;
-  create table secured (like items including all); alter table secured enable row level security;
   create table base (like items including all); create table heir () inherits (base);
   create table loose ${columns}; create index on loose (sku); create unique index on loose (sku, region);
   create table regional ${columns} partition by list (region); create table anywhere partition of regional default;
@@ -32,7 +31,6 @@ const refusals = [
   [{ table: 'kept' }, 'it is a materialized view'],
   [{ table: 'remote' }, 'it is a foreign table'],
   [{ table: 'spread' }, 'its partition public.spread_far is a foreign table'],
-  [{ table: 'secured' }, 'row security'],
   [{ table: 'base' }, 'inherited by other tables'],
   [{ table: 'shelfgate.products' }, 'belongs to Shelfgate'],
   [{ table: 'loose' }, 'No unique index covers just "sku"'],
@@ -51,6 +49,9 @@ const refusals = [
   [{ column: ['key=sku'], writable: true }, '--writable needs --column price'],
   [{ where: 'until > now()' }, 'is not immutable'],
   [{ where: "title = current_setting('app.shop')" }, 'is not immutable'],
+  [{ where: "until <= 'now'" }, 'would fix at this moment'],
+  [{ where: "until > 'Tomorrow 10:00'" }, 'would fix at this moment'],
+  [{ where: "until <@ '[yesterday,)'::tstzrange" }, 'would fix at this moment'],
   [{ where: 'sku in (select sku from loose)' }, 'reads other rows'],
   [{ where: 'is_listed(sku)' }, 'uses function public.is_listed(text)'],
   [{ where: '(pair).a = 1' }, '--where'],
@@ -82,9 +83,5 @@ describe.skipIf(!hasServers)('attach', () => {
       'already serves tenant shop',
     );
     await expect(site.attach()).rejects.toThrow('already served from public.regional');
-    await site.sql('create unique index on anywhere (region)');
-    await expect(
-      site.attach({ table: 'anywhere', tenant: 'second', column: ['key=region'] }),
-    ).rejects.toThrow('has the triggers that were installed for public.regional');
   });
 });

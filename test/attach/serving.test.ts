@@ -231,9 +231,9 @@ describe.skipIf(!hasServers)('listings of an attached table', () => {
         },
       });
       await expect
-        .poll(() => redis.command('get', 'tenant:shop:product:v1:9'), { timeout: 10_000 })
+        .poll(() => redis.command('get', 'tenant:shop:product:v2:9'), { timeout: 10_000 })
         .toContain('Bright');
-      expect(await redis.command('get', 'tenant:shop:product:v1:9')).not.toContain('confidential');
+      expect(await redis.command('get', 'tenant:shop:product:v2:9')).not.toContain('confidential');
       await site.write("update items set path = 'moved' where sku = 9");
       expect((await site.read(text)).product).toBeNull();
       expect(await site.logOf("update items set margin = 'other'")).toEqual([]);

@@ -32,24 +32,22 @@ describe.skipIf(!hasServers)('[plain-sql] changing 100,000 rows', () => {
   test('in one statement is one row in the log and one in memory, and leaves nothing stale', async () => {
     const logSize = async () => (await shop.sql('select from shelfgate.changes')).length;
     for (let times = 0; times < 3; times++) expect(await survey(shop, '2')).toEqual(['1.00', 0]);
-    const before = [await logSize(), shop.parts.known.size];
+    const before = await logSize();
 
     await shop.sql('update shelfgate.products set price_minor = 200');
     expect(await survey(await shop.addGateway(), '2')).toEqual(['2.00', size]);
     expect(await survey(shop, '2')).toEqual(['2.00', size]);
-    expect([await logSize(), shop.parts.known.size]).toEqual(before.map((count) => count + 1));
+    expect([await logSize(), shop.parts.known.size]).toEqual([before + 1, 1]);
   });
 
-  test('in more small statements than an instance can remember leaves nothing stale', async () => {
+  test('in more small statements than one poll returns leaves nothing stale', async () => {
     await survey(shop, '3');
-    const { resets } = shop.parts.known;
     await shop.sql(`do $$ begin for batch in 0..${size / 500 - 1} loop
         update shelfgate.products set price_minor = 300 where tenant_id = 'acme'
           and key = any (array(select n::text from generate_series(500 * batch + 1, 500 * batch + 500) n));
         commit;
       end loop; end $$`);
     expect(await survey(shop, '3')).toEqual(['3.00', size]);
-    expect(shop.parts.known.resets).toBeGreaterThan(resets);
     expect(shop.parts.known.size).toBeLessThanOrEqual(100_000);
   });
 });

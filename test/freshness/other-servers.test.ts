@@ -1,4 +1,7 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { attach } from '../../src/postgres/attach/attach.ts';
+import { withCommandClient } from '../../src/postgres/command-client.ts';
+import { client, tokenFor } from '../support/gateway.ts';
 import { hasServers, startProxy, startRedis, until } from '../support/servers.ts';
 import { oneLease } from '../support/shop.ts';
 import { dump, restore } from './checker/postgres-faults.ts';
@@ -78,5 +81,66 @@ describe.skipIf(!hasServers)('[plain-sql] across servers', () => {
     expect(await gateway.read()).toBe('4.00 from postgres');
     await replicate('truncate shelfgate.products');
     expect(await gateway.read()).toMatch(/^undefined/);
+  });
+
+  test('a subscriber to the whole schema follows a new locale, and a column renamed into place', async () => {
+    const [publisher, subscriber] = await Promise.all([
+      migratedServer({ wal_level: 'logical' }),
+      migratedServer(),
+    ]);
+    const onBoth = (statement) => Promise.all([publisher.sql(statement), subscriber.sql(statement)]);
+    await onBoth('create table items (sku text primary key, cost int)');
+    await publisher.sql('create publication shop for tables in schema shelfgate, public');
+    await subscriber.sql(
+      `create subscription shop connection '${publisher.url}' publication shop with (copy_data = false)`,
+    );
+    const request = {
+      table: 'items',
+      tenant: 'items',
+      currency: 'USD',
+      priceUnit: 'major',
+      column: ['key=sku', 'price=cost'],
+    };
+    await withCommandClient({ url: subscriber.url, embedded: false }, (session) =>
+      attach(session, request, { apply: true, lockTimeoutMs: 10_000 }),
+    );
+    const gateway = await gatewayOn(subscriber.url);
+    const query = client(gateway.url, await tokenFor('items'));
+    const replicatedPrice = async (statement, cost) => {
+      await publisher.sql(statement);
+      await until(
+        'replication',
+        async () => (await subscriber.sql('select cost from items'))[0]?.cost === cost,
+      );
+      await oneLease();
+      return (await query('{ product(key: "a") { price { amount } } }')).data.product.price.amount;
+    };
+
+    await publisher.sql(`${addShop}; update shelfgate.products set names = '{"sv": "Lampa"}'`);
+    expect(await replicatedPrice("insert into items values ('a', 1)", 1)).toBe('1.00');
+    expect(await gateway.read()).toBe('1.00 from postgres');
+    expect(await replicatedPrice('update items set cost = 2', 2)).toBe('2.00');
+    await onBoth(
+      'alter table items add next int default 3; alter table items rename cost to former; alter table items rename next to cost',
+    );
+    expect(await replicatedPrice('select', 3)).toBe('3.00');
+    expect(await replicatedPrice('update items set cost = 4', 4)).toBe('4.00');
+  });
+
+  test('a server that comes back from a crash read-only is served, uncached', async () => {
+    const server = await migratedServer();
+    await server.sql(addShop);
+    const gateway = await gatewayOn(server.url);
+    await gateway.read();
+    await server.sql(setPrice(300));
+    await server.sql('alter system set default_transaction_read_only = on');
+    await server.crash();
+    await server.restart();
+    expect(await until('an answer', async () => /^\d.*/.exec(await gateway.read())?.[0])).toBe(
+      '3.00 from postgres',
+    );
+    await server.sql(`begin read write; ${setPrice(400)}; commit`);
+    await oneLease();
+    expect(await gateway.read()).toBe('4.00 from postgres');
   });
 });
