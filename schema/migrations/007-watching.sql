@@ -106,7 +106,7 @@ end $$;
 -- can stall or fail it.
 create function shelfgate.table_state(source integer, run text) returns text language plpgsql stable
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_hashjoin = off
-set enable_mergejoin = off set jit = off as $$
+set enable_mergejoin = off set jit = off set search_path = pg_catalog, pg_temp as $$
 begin
   return (
     with recursive member as (
@@ -124,7 +124,8 @@ begin
       select member.oid,
         concat_ws(' ', c.oid, c.xmin, c.relfilenode, triggers.versions, case when is_named and source > 1 then concat(
           has_schema_privilege(c.relnamespace, 'usage'), has_any_column_privilege(c.oid, 'select'), array(
-            select concat(a.xmin, array(select e.xmin from pg_catalog.pg_enum e where e.enumtypid = a.atttypid order by e.oid))
+            select concat(a.xmin, case when a.atttypid >= 16384 then concat(format_type(a.atttypid, null), array(
+              select e.xmin from pg_catalog.pg_enum e where e.enumtypid = a.atttypid order by e.oid)) end)
             from pg_catalog.pg_attribute a where a.attrelid = c.oid and a.attnum > 0 order by a.attnum))
           when is_named then array(
             select xmin from pg_catalog.pg_attribute where attrelid = c.oid and attnum > 0 order by attnum)::text

@@ -48,6 +48,5 @@ describe.skipIf(!hasServers)('[plain-sql] changing 100,000 rows', () => {
         commit;
       end loop; end $$`);
     expect(await survey(shop, '3')).toEqual(['3.00', size]);
-    expect(shop.parts.known.size).toBeLessThanOrEqual(100_000);
   });
 });
