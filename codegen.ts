@@ -10,10 +10,11 @@ const config: CodegenConfig = {
         enumsAsTypes: true,
         immutableTypes: true,
         disableDescriptions: true,
-        scalars: { Decimal: 'string' },
+        scalars: { Decimal: 'string', DateTime: 'number' },
         contextType: './session.ts#Context',
         mappers: {
           Product: '../domain/product.ts#Product as ProductValue',
+          Variant: '../domain/product.ts#ProductVariant',
           ProductConnection: './connection.ts#Connection',
         },
       },

@@ -1,5 +1,5 @@
 import type { Values } from './model.ts';
-import type { Price } from './prices.ts';
+import type { ListPrices, Price } from './prices.ts';
 
 export type Image = Values<'image'>;
 export type NamedValue = Values<'option'>;
@@ -21,6 +21,14 @@ export interface Product extends Values<'product'> {
   readonly categories: readonly string[];
   readonly attributes: readonly Attribute[];
   readonly variants: readonly Variant[];
+  /** Only on what a mutation gives back: the prices, by list, that it left or would leave. */
+  readonly writtenPrices?: ReadonlyMap<string, ListPrices>;
+}
+
+/** A variant with the product that it is part of. */
+export interface ProductVariant {
+  readonly product: Product;
+  readonly variant: Variant;
 }
 
 /** Names and values keep the order in which they first appear, and each stands once. */

@@ -5,12 +5,16 @@ import { countingLists } from './counting-lists.ts';
 import { listingResolvers } from './resolvers/listings.ts';
 import { lookupResolvers } from './resolvers/lookups.ts';
 import { mutationResolvers } from './resolvers/mutations.ts';
+import { priceResolvers } from './resolvers/prices.ts';
 import { productResolvers } from './resolvers/product.ts';
+import { scalarResolvers } from './resolvers/scalars.ts';
 import { subscriptionResolvers } from './resolvers/subscriptions.ts';
 
 const typeDefs = readFileSync(new URL('../../schema/schema.graphql', import.meta.url), 'utf8');
 const resolvers = [
+  scalarResolvers,
   productResolvers,
+  priceResolvers,
   lookupResolvers,
   listingResolvers,
   mutationResolvers,

@@ -93,6 +93,11 @@ export class Session {
     this.reading.trace = { lookups: [], costs: new Set() };
   }
 
+  /** Refuses a token that lacks the write scope. */
+  requireWrite(): void {
+    if (!this.grant.canWrite) throw lacks(writeScope);
+  }
+
   get hasMissedMemory(): boolean {
     return this.#loaders !== undefined;
   }

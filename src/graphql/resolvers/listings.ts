@@ -4,7 +4,7 @@ import { Connection } from '../connection.ts';
 import { after } from '../eventually.ts';
 import type { Resolvers } from '../generated.ts';
 import type { Session } from '../session.ts';
-import { money } from './product.ts';
+import { money } from './prices.ts';
 
 /** Facets that show no price stay warm when prices change. */
 function showsPrices({ operation }: Session, nodes: readonly FieldNode[]): boolean {
@@ -48,6 +48,7 @@ export const listingResolvers: Resolvers = {
         (facets) =>
           facets && {
             categories: facets.categories,
+            attributes: facets.attributes,
             lowest: money(session.tenant, facets.lowestMinor),
             highest: money(session.tenant, facets.highestMinor),
           },

@@ -1,9 +1,6 @@
-import { GraphQLError, GraphQLScalarType, Kind } from 'graphql';
-import { quoted } from '../../domain/errors.ts';
 import { fallbackChain, type Translations, translate } from '../../domain/locale.ts';
-import { type Currency, formatMinor, isDecimal } from '../../domain/money.ts';
-import { priceAt } from '../../domain/prices.ts';
-import type { Money, Resolvers } from '../generated.ts';
+import { groupByName } from '../../domain/product.ts';
+import type { Resolvers } from '../generated.ts';
 
 const idPrefix = (tenantId: string) => `Product:${tenantId}:`;
 
@@ -21,29 +18,11 @@ export function keyOfId(tenantId: string, id: string): string | undefined {
   return productId(tenantId, key) === id ? key : undefined;
 }
 
-export function money({ currency, digits }: Currency, minor: string | null): Money | null {
-  return minor === null ? null : { amount: formatMinor(minor, digits), currencyCode: currency };
-}
-
-/** A JSON number has already been through a float by the time it gets here, so only strings will do. */
-function readDecimal(value: unknown): string {
-  if (typeof value === 'string' && isDecimal(value)) return value;
-  const problem = typeof value === 'string' ? `${quoted(value)} is not one` : 'put it in quotes';
-  throw new GraphQLError(`A Decimal is a string of digits such as "12.50": ${problem}.`, {
-    extensions: { code: 'BAD_USER_INPUT' },
-  });
-}
-
 function inLocale(texts: Translations | null, locale: string | null | undefined, fallback: string | null) {
   return locale == null ? fallback : translate(texts, fallbackChain(locale), fallback);
 }
 
 export const productResolvers: Resolvers = {
-  Decimal: new GraphQLScalarType({
-    name: 'Decimal',
-    parseValue: readDecimal,
-    parseLiteral: (node) => readDecimal(node.kind === Kind.STRING ? node.value : undefined),
-  }),
   Node: { __resolveType: () => 'Product' },
   Product: {
     id: ({ key }, _, { session }) => productId(session.tenant.id, key),
@@ -52,9 +31,18 @@ export const productResolvers: Resolvers = {
       session.serve(() => inLocale(descriptions, locale, description)),
     imageUrl: ({ images }) => images[0]?.url ?? null,
     category: ({ categories }) => categories[0] ?? null,
-    inStock: ({ variants }) => variants[0]?.inStock ?? null,
-    price: ({ variants }, _, { session }) =>
-      money(session.tenant, priceAt(variants[0]?.prices ?? [], session.services.known.now).amount),
+    options: ({ variants }) => groupByName(variants.flatMap(({ options }) => options)),
+    variants: (product) => product.variants.map((variant) => ({ product, variant })),
+    inStock: ({ variants }) =>
+      variants.some(({ inStock }) => inStock) ||
+      (variants.some(({ inStock }) => inStock === false) ? false : null),
     views: ({ key }, _, { session }) => session.readOptional('views', session.caches.views, key),
+  },
+  Variant: {
+    key: ({ variant }) => variant.key,
+    sku: ({ variant }) => variant.sku,
+    selectedOptions: ({ variant }) => variant.options,
+    inStock: ({ variant }) => variant.inStock,
+    imageUrl: ({ variant }) => variant.imageUrl,
   },
 };
