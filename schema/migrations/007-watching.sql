@@ -298,7 +298,6 @@ begin
 
   return json_build_object('run', run, 'snapshot', snapshot::text, 'pruned', pruned,
     'now', floor(extract(epoch from statement_timestamp()) * 1000),
-    'leaseMs', (select lease_ms from shelfgate.log_state),
     'directoryState', directory_state, 'builtInState', shelfgate.table_state(1, run),
     'changes', array(
       select json_build_object('xid', xid::text::bigint, 'tenant', tenant_id, 'source', source_id, 'scopes', scopes)

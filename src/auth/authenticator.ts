@@ -4,7 +4,7 @@ import { LRUCache } from 'lru-cache';
 import type { Clock } from '../domain/clock.ts';
 import { Refusal } from '../domain/errors.ts';
 import type { Log } from '../domain/log.ts';
-import { type ClaimNames, type Grant, grantOf, ownClaimNames, unauthenticated } from './grant.ts';
+import { type ClaimNames, type Grant, grantOf, identityOf, ownClaimNames, unauthenticated } from './grant.ts';
 import { KeySet } from './key-set.ts';
 import { isOwnToken } from './tokens.ts';
 
@@ -72,8 +72,8 @@ export class Authenticator {
   }
 
   async verify(header: string, now: number): Promise<Grant> {
-    const [, token, identity] = /^Bearer +([\w-]+\.([\w-]+)\.[\w-]*)$/i.exec(header) ?? [];
-    if (!token || !identity) throw unauthenticated('Send a token as "Authorization: Bearer <JWT>".');
+    const [, token] = /^Bearer +([\w-]+\.[\w-]+\.[\w-]*)$/i.exec(header) ?? [];
+    if (!token) throw unauthenticated('Send a token as "Authorization: Bearer <JWT>".');
     const { claims, names } = await this.#read(token, new Date(now)).catch((error: unknown) => {
       if (error instanceof Refusal) throw error;
       if (error instanceof errors.JWTExpired) throw tokenExpired();
@@ -82,7 +82,7 @@ export class Authenticator {
       );
     });
     if (1000 * (claims.exp ?? 0) <= now) throw tokenExpired();
-    const grant = grantOf(claims, names, identity);
+    const grant = grantOf(claims, names, identityOf(token));
     this.#verified.set(header, { grant, until: Math.min(grant.expiresAt, now + rememberMs) });
     return grant;
   }

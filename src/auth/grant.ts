@@ -1,6 +1,8 @@
+import { hash } from 'node:crypto';
 import type { JWTPayload } from 'jose';
 import { quoted, Refusal } from '../domain/errors.ts';
 import { isStorable, isTenantId } from '../domain/keys.ts';
+import type { Revocations } from '../domain/revocations.ts';
 import { readScope, writeScope } from './tokens.ts';
 
 /** What a verified token allows. */
@@ -14,7 +16,9 @@ export interface Grant {
   readonly lists: readonly string[];
   /** Wall-clock milliseconds. */
   readonly expiresAt: number;
-  /** The token's signed claims, which tell it from others however the header is spelled. */
+  /** The same, or minus infinity if the token does not say. */
+  readonly issuedAt: number;
+  /** Tells the token from others, however it is spelled. */
   readonly identity: string;
 }
 
@@ -47,6 +51,22 @@ function wordsOf(claim: unknown, name: string): string[] {
   throw badClaim(name, claim === undefined ? 'is missing' : 'is not a string or an array of strings');
 }
 
+/** A hash of the claims as they were signed. One token can have many signatures, so that part is left out. */
+export function identityOf(token: string): string {
+  return hash('sha256', token.split('.')[1] ?? '', 'base64url');
+}
+
+/** The answer is as fresh as the poll that brought the revocations. */
+export function assertNotRevoked(grant: Grant, { tokens, tenants }: Revocations): void {
+  if (tokens.has(grant.identity)) throw unauthenticated('The token has been revoked.');
+  const removedAt = tenants.get(grant.tenantId);
+  if (removedAt !== undefined && grant.issuedAt <= removedAt) {
+    throw unauthenticated(
+      `The tenant ${grant.tenantId} was removed, and the token's "iat" is not after that.`,
+    );
+  }
+}
+
 export function grantOf(claims: JWTPayload, names: ClaimNames, identity: string): Grant {
   const tenant = claimAt(claims, names.tenant);
   // A larger number has been rounded by now, perhaps to another tenant's.
@@ -63,5 +83,6 @@ export function grantOf(claims: JWTPayload, names: ClaimNames, identity: string)
   const subject = claims.sub == null ? undefined : String(claims.sub);
   if (subject && !isStorable(subject)) throw badClaim('sub', 'holds a NUL or a lone surrogate');
   const lists = wordsOf(claims.lists ?? [], 'lists');
-  return { tenantId, canRead, canWrite, subject, lists, expiresAt: (claims.exp ?? 0) * 1000, identity };
+  const [expiresAt, issuedAt] = [1000 * (claims.exp ?? 0), 1000 * (claims.iat ?? -Infinity)];
+  return { tenantId, canRead, canWrite, subject, lists, expiresAt, issuedAt, identity };
 }

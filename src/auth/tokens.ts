@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { SignJWT } from 'jose';
+import { decodeJwt, SignJWT } from 'jose';
 import { quoted, Refusal } from '../domain/errors.ts';
 import { assertTenantId } from '../domain/keys.ts';
 
@@ -23,6 +23,17 @@ export function isOwnToken(claims: object): boolean {
   return (
     'tenant' in claims && 'scope' in claims && Object.keys(claims).every((name) => ownClaims.includes(name))
   );
+}
+
+/** In milliseconds since 1970. It does not verify the token. */
+export function expiryOf(token: string): number {
+  try {
+    const { exp } = decodeJwt(token);
+    if (typeof exp === 'number') return 1000 * exp;
+  } catch {
+    // The message below says it without quoting what may be a secret.
+  }
+  throw new Refusal('BAD_USER_INPUT', 'That is not a whole JWT with an "exp" claim, so nothing was revoked.');
 }
 
 export async function mintToken(

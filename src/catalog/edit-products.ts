@@ -4,6 +4,7 @@ import { enforceLength, enforceLimit, limits } from '../domain/limits.ts';
 import { canonicalLocale, localeProblem } from '../domain/locale.ts';
 import type { Tenant } from '../postgres/catalog/tenant.ts';
 import { deleteRows, type ProductPatch, upsertRows } from '../postgres/catalog/writes.ts';
+import { holdTenant } from '../postgres/tenants.ts';
 import { InputCheck, lookupKey, type ProductsResult } from './input-check.ts';
 import type { Writing } from './writing.ts';
 
@@ -93,7 +94,10 @@ export async function upsertProducts(
   if (locales.size > tenant.locales.length)
     enforceLimit(locales.size, limits.tenantLocales, 'locales in a tenant');
 
-  const stored = await writing.commit((query) => upsertRows(query, tenant, patches));
+  const stored = await writing.commit(async (query) => {
+    await holdTenant(query, tenant.id);
+    return upsertRows(query, tenant, patches);
+  });
   const keys = [...patches.keys()];
   writing.wrote(keys);
   const byKey = new Map(stored.map((product) => [product.key, product]));

@@ -103,15 +103,17 @@ export class ProductFeed {
     this.#timers = [setInterval(poll, pollEveryMs), setInterval(() => this.#rereadUnlogged(), rereadEveryMs)];
   }
 
-  /** Wakes those for whom a time has come, or whose tenant is not what it was. */
+  /** Wakes those for whom a time has come, whose tenant is not what it was, or whose token may be revoked. */
   async #review(tenantId: string, watches: readonly Watch[]): Promise<void> {
     const { known, changeLog } = this.#options;
     await changeLog.acquire(tenantId);
     const tenant = changeLog.tenant(tenantId);
+    const { revocations } = changeLog;
     for (const watch of watches) {
       watch.reach(known.now);
-      if (tenant !== watch.tenant) watch.mark([]);
+      if (tenant !== watch.tenant || revocations !== watch.revocations) watch.mark([]);
       watch.tenant = tenant;
+      watch.revocations = revocations;
     }
   }
 

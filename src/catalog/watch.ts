@@ -1,4 +1,5 @@
 import type { Refusal } from '../domain/errors.ts';
+import type { Revocations } from '../domain/revocations.ts';
 import type { Tenant } from '../postgres/catalog/tenant.ts';
 
 /**
@@ -6,8 +7,9 @@ import type { Tenant } from '../postgres/catalog/tenant.ts';
  * so a subscriber that stops reading costs no more than one that keeps up.
  */
 export class Watch {
-  /** As it was when the subscriber was last told to look at it. */
+  /** These two are as they were when the subscriber was last told to look at them. */
   tenant: Tenant;
+  revocations: Revocations | undefined;
   readonly #onEnd: () => void;
   #due: Set<string> | undefined;
   /** When, by Postgres's clock, what was last sent for a key stops being true. */

@@ -1,4 +1,5 @@
 import type { Clock } from '../domain/clock.ts';
+import { isTemporary } from '../domain/errors.ts';
 import type { Lease } from '../freshness/lease.ts';
 import { withDeadline } from '../guard/deadline.ts';
 import type { Tenant } from '../postgres/catalog/tenant.ts';
@@ -30,13 +31,18 @@ export class Writing {
 
   /**
    * Runs one transaction. Whatever it did, the answer will wait a lease: a replay, a no-op
-   * or a failed condition also tells the caller of a commit, which may be only a moment old.
+   * or a failed condition also tells the caller of a commit, which may be only a moment old. Only "try again"
+   * tells of none.
    */
   async commit<Result>(work: Work<Result>): Promise<Result> {
+    const { database, clock } = this.#services;
     try {
-      return await this.#services.database.run(this.#tenant.id, 'write', work);
-    } finally {
-      this.#committedAt = this.#services.clock.monotonic();
+      const result = await database.run(this.#tenant.id, 'write', work);
+      this.#committedAt = clock.monotonic();
+      return result;
+    } catch (error) {
+      if (!isTemporary(error)) this.#committedAt = clock.monotonic();
+      throw error;
     }
   }
 

@@ -42,7 +42,7 @@ export function judgePoll(pollMs: number, leaseMs: number, isEmbedded: boolean):
   if (pollMs <= leaseMs / 2) return ok(`${text}.`);
   const fix = isEmbedded
     ? 'Set DATABASE_URL to a Postgres server.'
-    : 'Run the gateway close to the primary, and check the load on both.';
+    : 'Run the gateway close to the primary and check the load on both, or raise the lease with `shelfgate lease`.';
   return pollMs <= leaseMs || isEmbedded
     ? warning(`${text}, so some cached reads wait for one.`, fix)
     : problem(`${text}, so every cached read waits for one.`, fix);

@@ -4,10 +4,11 @@ import { addAttachCommands } from './attach.ts';
 import { addDoctorCommand } from './doctor.ts';
 import { reportFailure } from './failure.ts';
 import { addFileCommands } from './files.ts';
+import { addLeaseCommand } from './lease.ts';
 import { addMigrateCommand } from './migrate.ts';
 import { addServeCommand } from './serve.ts';
 import { addTenantCommands } from './tenants.ts';
-import { addTokenCommand } from './token.ts';
+import { addTokenCommands } from './token.ts';
 
 const { version, description } = createRequire(import.meta.url)('../../package.json');
 
@@ -16,9 +17,10 @@ const program = new Command('shelfgate').description(description).version(versio
 addServeCommand(program);
 addMigrateCommand(program);
 addTenantCommands(program);
-addTokenCommand(program);
+addTokenCommands(program);
 addAttachCommands(program);
 addFileCommands(program);
+addLeaseCommand(program);
 addDoctorCommand(program);
 
 // A reader such as `head` may stop reading, and that is no failure worth a stack trace.

@@ -11,6 +11,18 @@ async function add(id: string, { currency }: { currency: string }): Promise<void
   });
 }
 
+async function remove(id: string, { apply = false }): Promise<void> {
+  const { removeTenant } = await import('../postgres/tenant-removal.ts');
+  const { awaitVisibility } = await import('../postgres/command-client.ts');
+  await withDatabase(async (client) => {
+    const { products, attachedTable } = await removeTenant(client, id, apply);
+    const what = `tenant ${id} with its ${products} stored product${products === 1 ? '' : 's'}, their prices and history, and its tokens' access`;
+    if (apply) await awaitVisibility(client);
+    console.log(apply ? `Removed ${what}.` : `This would remove ${what}. Add --apply to do it.`);
+    if (attachedTable) console.log(`The rows of ${attachedTable} stay as they are.`);
+  });
+}
+
 async function list(): Promise<void> {
   const { listTenants } = await import('../postgres/tenants.ts');
   for (const { id, currency, digits, table } of await withDatabase(listTenants)) {
@@ -29,7 +41,7 @@ async function purge({ tenant }: { tenant: string }): Promise<void> {
 }
 
 export function addTenantCommands(program: Command): void {
-  const tenant = program.command('tenant').description('add or list tenants');
+  const tenant = program.command('tenant').description('add, list or remove tenants');
   tenant
     .command('add')
     .description('add a tenant; safe to repeat')
@@ -40,6 +52,12 @@ export function addTenantCommands(program: Command): void {
     .command('list')
     .description('print each tenant: id, currency, decimals and table, separated by tabs')
     .action(list);
+  tenant
+    .command('remove')
+    .description("remove a tenant, its data and its tokens' access")
+    .argument('<id>', 'the tenant')
+    .option('--apply', 'do it; without this, it only says what would go')
+    .action(remove);
 
   program
     .command('purge')

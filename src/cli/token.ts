@@ -38,7 +38,36 @@ async function printToken(options: TokenOptions): Promise<void> {
   if (databaseUrl || hasEmbeddedDatabase()) await warnIfUnknown(options.tenant);
 }
 
-export function addTokenCommand(program: Command): void {
+/** A token that these settings cannot verify is revoked all the same: the instances may have other keys. */
+async function revoke(given: string): Promise<void> {
+  const { settingsFromEnvironment } = await import('../app/settings.ts');
+  const { withEmbeddedSecret } = await import('../app/embedded-directory.ts');
+  const { Authenticator } = await import('../auth/authenticator.ts');
+  const { identityOf } = await import('../auth/grant.ts');
+  const { expiryOf } = await import('../auth/tokens.ts');
+  const { systemClock } = await import('../domain/clock.ts');
+  const { createLog } = await import('../app/log.ts');
+  const { awaitVisibility } = await import('../postgres/command-client.ts');
+  const { revokeToken } = await import('../postgres/revocations.ts');
+  const token = given.trim().replace(/^Bearer +/i, '');
+  const expiresAt = expiryOf(token);
+  await withDatabase(async (client) => {
+    await revokeToken(client, identityOf(token), expiresAt);
+    await awaitVisibility(client);
+  });
+  console.log('Every instance refuses this token.');
+
+  const settings = withEmbeddedSecret(settingsFromEnvironment(process.env));
+  await new Authenticator(settings, systemClock, createLog('silent'))
+    .verify(`Bearer ${token}`, Date.now())
+    .catch(({ message }: Error) =>
+      console.error(
+        `Warning: check that it is the token you meant, as these settings refuse it anyway. ${message}`,
+      ),
+    );
+}
+
+export function addTokenCommands(program: Command): void {
   program
     .command('token')
     .description('print an access token')
@@ -52,4 +81,10 @@ export function addTokenCommand(program: Command): void {
     .option('--subject <name>', 'who holds it, as price history will show')
     .option('--list <id...>', 'a private price list that it may read; may be repeated')
     .action(printToken);
+
+  program
+    .command('revoke')
+    .description('have every instance refuse a token')
+    .argument('<token>', 'one of `shelfgate token`, or of an identity provider')
+    .action(revoke);
 }

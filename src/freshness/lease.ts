@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Clock } from '../domain/clock.ts';
 import { unavailable } from '../domain/errors.ts';
+import { type LeaseTerms, leaseRange } from '../domain/lease.ts';
 import type { Log } from '../domain/log.ts';
 import { traced } from '../tracing/observation.ts';
 
 export interface LeaseOptions {
-  /** Learns what has changed, and gives the length of the lease. It must settle by itself in bounded time. */
-  poll: () => Promise<number>;
+  /** Learns what has changed, and gives the lease's terms. It must settle by itself in bounded time. */
+  poll: () => Promise<LeaseTerms>;
   clock: Clock;
   log: Log;
 }
@@ -31,6 +32,8 @@ const retryPauseMs = 100;
 export class Lease {
   /** Zero until the first poll brings it from the database. */
   lengthMs = 0;
+  /** What writers wait. It is longer than the lease only while that is being changed. */
+  waitMs = 0;
   polls = 0;
   /** Polls that have failed since the last one that did not. */
   failures = 0;
@@ -87,11 +90,20 @@ export class Lease {
     return this.#nextPoll(false);
   }
 
-  /** Resolves one whole lease after the given monotonic time. Timers can fire early, hence the loop. */
-  async outlast(committedAt: number): Promise<void> {
-    const remaining = () => committedAt + this.lengthMs - this.#options.clock.monotonic();
-    await traced('lease outlast', {}, async () => {
-      while (remaining() >= 0) await sleep(Math.ceil(remaining()));
+  /**
+   * Resolves when no instance can still trust a poll that missed a commit made by the given monotonic time.
+   * The lease may have been raised since the last poll ran out, so a commit after that needs a new poll to say
+   * how long that is. If none succeeds, the longest lease that there can be has to pass.
+   */
+  outlast(committedAt: number): Promise<void> {
+    const elapsed = () => this.#options.clock.monotonic() - committedAt;
+    const isWaitKnown = () => this.ageMs - elapsed() <= this.lengthMs;
+    return traced('lease outlast', {}, async () => {
+      while (!isWaitKnown() && elapsed() <= leaseRange.max)
+        await this.catchUp().catch(() => sleep(retryPauseMs));
+      const waitMs = isWaitKnown() ? this.waitMs : leaseRange.max;
+      // Timers can fire early, hence the loop.
+      while (elapsed() <= waitMs) await sleep(Math.ceil(waitMs - elapsed()));
     });
   }
 
@@ -143,7 +155,7 @@ export class Lease {
     const { poll, log } = this.#options;
     this.polls++;
     try {
-      this.lengthMs = await poll();
+      ({ leaseMs: this.lengthMs, waitMs: this.waitMs } = await poll());
       this.#proven = sent;
       if (this.failures > 0) log.info({ failedPolls: this.failures }, 'The change log can be read again');
       this.failures = 0;

@@ -1,5 +1,5 @@
 import DataLoader from 'dataloader';
-import type { Grant } from '../auth/authenticator.ts';
+import { assertNotRevoked, type Grant } from '../auth/grant.ts';
 import { readScope, writeScope } from '../auth/tokens.ts';
 import type { Cache } from '../cache/cache.ts';
 import { Reading } from '../cache/reading.ts';
@@ -178,6 +178,7 @@ export class Session {
   /** Begins a new read on a session that outlives its lease, as a subscription's does. */
   async renew(): Promise<void> {
     await this.services.changeLog.acquire(this.grant.tenantId);
+    assertNotRevoked(this.grant, this.services.changeLog.revocations);
     this.tenant = this.services.changeLog.tenant(this.grant.tenantId);
     this.reading = new Reading(this.services.clock.wall(), () => {});
     this.#loaders = undefined;

@@ -1,3 +1,4 @@
+import { assertNotRevoked } from '../auth/grant.ts';
 import type { Judge } from '../cache/copy.ts';
 import { Reading } from '../cache/reading.ts';
 import type { HotKeys } from '../catalog/hot-keys.ts';
@@ -52,6 +53,7 @@ export class Lanes {
     const { services, judge, stored, compiled, isWatched, auditRate, hotKeys } = this.#options;
     const { req, grant, caller, body } = exchange;
     const { tenantId } = grant;
+    assertNotRevoked(grant, services.changeLog.revocations);
     services.database.queue.notice(tenantId);
     const now = services.clock.wall();
     const contentType = this.#contentTypes.get(req.headers.accept);

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from './client.ts';
 import type { Target } from './connections.ts';
 import { Dialer, planTls } from './tls.ts';
@@ -61,8 +62,14 @@ export async function runUntimed(client: CommandClient, statement: string): Prom
   await client.together(['set statement_timeout = 0', statement, 'reset statement_timeout']);
 }
 
+/** Never less than `ms`, though a timer can fire early. */
+export async function awaitMs(ms: number): Promise<void> {
+  const end = performance.now() + ms;
+  while (performance.now() <= end) await sleep(Math.ceil(end - performance.now()) + 1);
+}
+
 /** Waits out one lease after a commit, so that every instance serves it by the time a command reports it. */
 export async function awaitVisibility(client: CommandClient): Promise<void> {
-  const { rows } = await client.query<{ lease_ms: number }>('select lease_ms from shelfgate.log_state');
-  await new Promise((resolve) => setTimeout(resolve, (rows[0]?.lease_ms ?? 0) + 2));
+  const { rows } = await client.query<{ wait_ms: number }>('select wait_ms from shelfgate.log_state');
+  await awaitMs(rows[0]?.wait_ms ?? 0);
 }

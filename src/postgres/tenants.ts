@@ -5,6 +5,7 @@ import type { Mapping } from './catalog/mapping.ts';
 import { sourceOf } from './catalog/source.ts';
 import { type Tenant, type TenantDescription, tenantOf } from './catalog/tenant.ts';
 import type { CommandClient } from './command-client.ts';
+import type { Query } from './connections.ts';
 import { onlyRow } from './statement.ts';
 
 export interface TenantRecord extends Currency {
@@ -64,4 +65,11 @@ export async function addTenant(
 export async function purgeTenant(client: CommandClient, id: string): Promise<void> {
   await requireTenant(client, id);
   await client.query('insert into shelfgate.changes (tenant_id) values ($1)', [id]);
+}
+
+/** Keeps the tenant until the transaction ends. A product that was added during its removal would outlive it. */
+export async function holdTenant(query: Query, id: string): Promise<void> {
+  const text = 'select from shelfgate.tenants where id = $1 for key share';
+  const rows = await query({ text, values: [id], prepare: true });
+  if (rows.length === 0) throw new Refusal('FORBIDDEN', `The tenant ${id} has been removed.`);
 }

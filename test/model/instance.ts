@@ -5,7 +5,7 @@ import { Writing } from '../../src/catalog/writing.ts';
 import { KnownChanges } from '../../src/freshness/known-changes.ts';
 import { Lease } from '../../src/freshness/lease.ts';
 import { Question, StoredAnswers } from '../../src/http/stored-answers.ts';
-import { leaseMs, tenants } from './postgres.ts';
+import { tenants } from './postgres.ts';
 
 const ignore = () => {};
 const owners = Object.fromEntries(tenants.map((id) => [id, { id }]));
@@ -50,7 +50,7 @@ export class Instance {
         this.known.apply(poll);
         for (const id of tenants) this.known.setEpoch(id, poll.epoch);
         this.#isWatched = poll.epoch !== null;
-        return leaseMs;
+        return poll.terms;
       },
       clock: this.clock,
       log: { info: ignore, warn: ignore },

@@ -1,6 +1,5 @@
 import { Snapshot } from '../../src/domain/stamp.ts';
 
-export const leaseMs = 25;
 export const tenants = ['a', 'b'];
 export const keys = ['x', 'y', 'z'];
 /** The scope of a tenant's one list, which transactions on different keys share. */
@@ -14,9 +13,10 @@ export function view(rows, tenantId, id) {
 
 /** As much of Postgres and of schema/migrations as freshness rests on. Each method is one statement. */
 export class FakePostgres {
-  /** Every state that the data has been in, and since when. */
-  history = [{ at: -Infinity, rows: {} }];
+  /** Every state that the data has been in, and when every read is bound to show it. */
+  history = [{ dueAt: -Infinity, rows: {} }];
   isLogging = true;
+  lease = { leaseMs: 25, waitMs: 25 };
 
   #timeline;
   #pollLimit;
@@ -76,12 +76,22 @@ export class FakePostgres {
     return {
       run: String(this.#run),
       epoch: this.#epoch,
+      terms: this.lease,
       snapshot,
       now: this.#timeline.now,
       changes: unseen.slice(0, this.#pollLimit),
       pruned: this.#pruned,
       omitted: Array.from(left, ([tenantId, [{ xid }]]) => ({ tenantId, xid })),
     };
+  }
+
+  /** As `changeLease` does. */
+  async changeLease(ms) {
+    const { leaseMs, waitMs } = this.lease;
+    const begun = { leaseMs: Math.min(leaseMs, ms), waitMs: Math.max(waitMs, ms) };
+    this.lease = begun;
+    await this.#timeline.sleep(waitMs + 0.01);
+    if (this.lease === begun) this.lease = { leaseMs: ms, waitMs: ms };
   }
 
   prune() {
@@ -115,6 +125,6 @@ export class FakePostgres {
   }
 
   #become(rows) {
-    return this.history.push({ at: this.#timeline.now, rows }) - 1;
+    return this.history.push({ dueAt: this.#timeline.now + this.lease.waitMs, rows }) - 1;
   }
 }

@@ -70,6 +70,16 @@ export const safeguards = {
     lease.outlast = async () => {};
   },
 
+  'the longer wait of writers while the lease changes': (instance) =>
+    alterPolls(
+      instance,
+      (poll) => void Object.assign(poll, { terms: { ...poll.terms, waitMs: poll.terms.leaseMs } }),
+    ),
+
+  'asking again how long to wait, for a commit after the lease ran out': ({ lease, timeline }) => {
+    lease.outlast = () => timeline.sleep(lease.waitMs + 1);
+  },
+
   'the stamp check': ({ known }) => {
     known.isCurrent = () => true;
   },

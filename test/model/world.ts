@@ -1,5 +1,5 @@
 import { Instance } from './instance.ts';
-import { FakePostgres, keys, leaseMs, listScope, tenants, view } from './postgres.ts';
+import { FakePostgres, keys, listScope, tenants, view } from './postgres.ts';
 import { FakeRedis } from './redis.ts';
 
 const busyMs = 1000;
@@ -84,6 +84,11 @@ export class World {
         );
       }
     },
+    'lease changed': async () => {
+      await this.#postgres.changeLease(this.#timeline.pick([25, 200]));
+      await this.#read();
+      await Promise.all([this.#postgres.changeLease(this.#timeline.pick([5, 25])), this.#mutate()]);
+    },
     'Redis flushed': () => this.#redis.entries.clear(),
     'Redis restored': async () => {
       const dump = new Map(this.#redis.entries);
@@ -102,7 +107,7 @@ export class World {
     const ids = pick([[keys[0]], [pick(keys)], [listScope], [listScope, keys[0]]]);
     const oldest = Math.max(
       this.#acknowledged,
-      history.findLastIndex(({ at }) => at < now - leaseMs),
+      history.findLastIndex(({ dueAt }) => dueAt < now),
     );
     const { values, tiers } = await this.#someInstance().read(tenantId, ids, below(2) === 0);
     for (const tier of tiers) this.#count(tier);

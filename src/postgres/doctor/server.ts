@@ -1,4 +1,5 @@
 import type { CommandClient } from '../command-client.ts';
+import { readLease } from '../lease.ts';
 import { onlyRow } from '../statement.ts';
 
 export interface ServerFacts {
@@ -24,7 +25,7 @@ const polls = 8;
 /** Times the poll that an instance sends when it is up to date, and gives the best time. */
 export async function timePoll(client: CommandClient): Promise<{ pollMs: number; leaseMs: number }> {
   let pollMs = Infinity;
-  let last = { leaseMs: 0, version: '' };
+  let last = { version: '' };
   for (let poll = 0; poll < polls; poll++) {
     const sentAt = performance.now();
     const { rows } = await client.query<{ poll: typeof last }>(
@@ -34,5 +35,5 @@ export async function timePoll(client: CommandClient): Promise<{ pollMs: number;
     pollMs = Math.min(pollMs, performance.now() - sentAt);
     last = onlyRow(rows).poll;
   }
-  return { pollMs, leaseMs: last.leaseMs };
+  return { pollMs, leaseMs: (await readLease(client)).leaseMs };
 }

@@ -1,4 +1,5 @@
 import { unavailable } from '../../domain/errors.ts';
+import type { LeaseTerms } from '../../domain/lease.ts';
 import { Lease, type LeaseOptions } from '../../freshness/lease.ts';
 import type { Source } from '../catalog/source.ts';
 import type { Database } from '../database.ts';
@@ -7,7 +8,6 @@ import { type DescribedTable, misfitOf } from './fit.ts';
 
 export interface AttachedTablesOptions extends Pick<LeaseOptions, 'clock' | 'log'> {
   readonly database: Database;
-  readonly leaseMs: () => number;
   readonly onPolled: () => void;
 }
 
@@ -24,22 +24,28 @@ export class AttachedTables {
   /** Set while the tables do not fit the mapping. */
   misfit: string | undefined;
 
-  constructor(source: Source, { database, leaseMs, onPolled, clock, log }: AttachedTablesOptions) {
+  constructor(source: Source, { database, onPolled, clock, log }: AttachedTablesOptions) {
     this.source = source;
     const poll = async () => {
       const rows = await database.runReserved('tables', (query) =>
-        query<{ poll: { run: string | null; state: string; tables: DescribedTable[] | null } }>({
-          text: 'select /* background */ shelfgate.poll_tables($1, $2) as poll',
+        query<{
+          poll: { run: string | null; state: string; tables: DescribedTable[] | null };
+          terms: LeaseTerms;
+        }>({
+          text: 'select /* background */ shelfgate.poll_tables($1, $2) as poll, shelfgate.lease_terms() as terms',
           values: [source.id, this.state],
           prepare: true,
         }),
       );
-      const { run, state, tables } = onlyRow(rows).poll;
+      const {
+        poll: { run, state, tables },
+        terms,
+      } = onlyRow(rows);
       if (tables) this.misfit = misfitOf(source, tables);
       this.run = run;
       this.state = state;
       onPolled();
-      return leaseMs();
+      return terms;
     };
     this.lease = new Lease({ poll, clock, log });
   }

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Change } from '../../domain/changes.ts';
 import { Refusal } from '../../domain/errors.ts';
+import type { LeaseTerms } from '../../domain/lease.ts';
 import { changedScopes } from '../../domain/scopes.ts';
 import type { KnownChanges } from '../../freshness/known-changes.ts';
 import { Lease, type LeaseOptions } from '../../freshness/lease.ts';
@@ -9,6 +10,7 @@ import { builtInSource, Source } from '../catalog/source.ts';
 import { epochOf, type Tenant, type TenantDescription, tenantOf } from '../catalog/tenant.ts';
 import { type Query, sqlState } from '../connections.ts';
 import type { Database } from '../database.ts';
+import { pruneRevocations, type RevocationsRow, revocationsOf } from '../revocations.ts';
 import { onlyRow, snapshotOf } from '../statement.ts';
 import { AttachedTables } from './attached-tables.ts';
 
@@ -28,13 +30,14 @@ interface Directory {
   mappings: Record<number, Mapping | null> | null;
 }
 
-/** What `shelfgate.poll_changes` returns. */
+/** What `shelfgate.poll_changes` returns, and what is selected beside it. */
 interface PollRow {
+  terms: LeaseTerms;
+  revocations: RevocationsRow | null;
   run: string | null;
   snapshot: string;
   pruned: string | null;
   now: number;
-  leaseMs: number;
   directoryState: string;
   builtInState: string;
   changes: (Writer & { scopes: string[] | null })[];
@@ -56,10 +59,12 @@ export interface ChangeLogOptions extends Pick<LeaseOptions, 'clock' | 'log'> {
 
 /**
  * Reads and prunes the change log, and holds the leases that reads need: the log's, and that of the tenant's
- * attached tables. Each poll also keeps the directory of tenants as fresh as itself.
+ * attached tables. Each poll also keeps the directory of tenants and the revocations as fresh as itself.
  */
 export class ChangeLog {
   readonly lease: Lease;
+  revocations = revocationsOf({ tokens: [], tenants: [] });
+  #revocationsVersion: string | undefined;
   readonly #options: ChangeLogOptions;
   readonly #entries = new Map<string, Entry>();
   #bySource = new Map<number, Entry[]>();
@@ -110,12 +115,13 @@ export class ChangeLog {
   }
 
   async prune(): Promise<void> {
-    await this.#options.database.run('', 'background', (query) =>
-      query({ text: 'select /* background */ shelfgate.prune($1)', values: [retention] }),
-    );
+    await this.#options.database.run('', 'background', async (query) => {
+      await query({ text: 'select /* background */ shelfgate.prune($1)', values: [retention] });
+      await query(pruneRevocations);
+    });
   }
 
-  async #poll(): Promise<number> {
+  async #poll(): Promise<LeaseTerms> {
     const { database, known } = this.#options;
     const row = await database.runReserved('log', (query) => this.#read(query));
     // After a crash, until there is a new token, nothing can be cached. A read-only server stays so.
@@ -131,6 +137,12 @@ export class ChangeLog {
     }
 
     const hasOtherState = this.#last?.builtInState !== row.builtInState;
+    if (row.revocations) this.revocations = revocationsOf(row.revocations);
+    // A restore can load the version before the rows. It ends by making the triggers, which changes the state.
+    const mayBeRestored = this.#last && this.#last.directoryState !== row.directoryState;
+    this.#revocationsVersion = mayBeRestored
+      ? undefined
+      : (row.revocations?.version ?? this.#revocationsVersion);
     this.#last = row;
     if (row.directory) this.#renew(row.directory);
     const snapshot = snapshotOf(row.snapshot);
@@ -148,17 +160,19 @@ export class ChangeLog {
       ),
     });
     if (hasOtherState || row.directory) this.#setEpochs(this.#entries.values());
-    return row.leaseMs;
+    return row.terms;
   }
 
   async #read(query: Query): Promise<PollRow> {
     const { xmax, inProgress } = this.#options.known.snapshot;
-    const rows = await query<{ poll: PollRow }>({
-      text: 'select shelfgate.poll_changes($1, $2, $3) as poll',
-      values: [xmax, inProgress, this.#last?.version],
+    const rows = await query<{ poll: PollRow } & Pick<PollRow, 'terms' | 'revocations'>>({
+      text: `select shelfgate.poll_changes($1, $2, $3) as poll, shelfgate.lease_terms() as terms,
+        shelfgate.poll_revocations($4) as revocations`,
+      values: [xmax, inProgress, this.#last?.version, this.#revocationsVersion],
       prepare: true,
     });
-    return onlyRow(rows).poll;
+    const { poll, terms, revocations } = onlyRow(rows);
+    return { ...poll, terms, revocations };
   }
 
   /** A table's rows may name any tenant, but change only those that are served from it. Null is all tenants. */
@@ -207,7 +221,6 @@ export class ChangeLog {
     let told = '';
     const tables: AttachedTables = new AttachedTables(source, {
       ...this.#options,
-      leaseMs: () => this.lease.lengthMs,
       onPolled: () => {
         if (told !== tables.state) this.#setEpochs(this.#bySource.get(source.id) ?? []);
         told = tables.state ?? '';

@@ -27,6 +27,8 @@ export class Checker {
   /** The instances that get requests. */
   targets;
   readonly random;
+  /** How long plain SQL may take to show. */
+  leaseMs = leaseMs;
 
   readonly #seed: string;
   readonly #pool: pg.Pool;
@@ -89,7 +91,7 @@ export class Checker {
   /** Asks every probe of every instance while no write can repair a stale copy. It leaves the caches warm. */
   sweep() {
     return this.holding(async () => {
-      await sleep(leaseMs + 1);
+      await sleep(this.leaseMs + 1);
       await Promise.all(
         this.targets.map(async (instance) => {
           for (const probe of this.#probes) {
@@ -105,7 +107,7 @@ export class Checker {
     const change = shelf.nextChange(this.random, 'price');
     const done = shelf.begin(change.state);
     await commit(...statementFor(shelf.tenant, change));
-    done(leaseMs);
+    done(this.leaseMs);
   }
 
   async stop() {
@@ -148,10 +150,10 @@ export class Checker {
       if (!this.#isRunning) return;
       await sleep(retryPauseMs);
     }
-    done(isMutation ? 0 : leaseMs);
+    done(isMutation ? 0 : this.leaseMs);
     this.judge.counts[isMutation ? 'mutations' : 'sqlWrites']++;
     // The first moment at which the promise binds is the likeliest one for it to break.
-    if (!isMutation) await sleep(leaseMs + 1);
+    if (!isMutation) await sleep(this.leaseMs + 1);
     await readEverywhere();
   }
 

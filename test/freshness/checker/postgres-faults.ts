@@ -1,6 +1,8 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
+import { withCommandClient } from '../../../src/postgres/command-client.ts';
+import { changeLease } from '../../../src/postgres/lease.ts';
 import { connect, postgresBin, until } from '../../support/servers.ts';
 import { leaseMs } from './shelf.ts';
 
@@ -52,6 +54,18 @@ const unloggedWrite =
 
 /** No request may fail through these. */
 export const quietPostgresFaults = {
+  'the lease raised and lowered': async (rig) => {
+    const { checker, postgres, instances } = rig;
+    const change = (ms) =>
+      withCommandClient({ url: postgres.url, embedded: false }, (client) => changeLease(client, ms));
+    const someWrites = () => checker.progress({ mutations: 2, sqlWrites: 2 });
+    checker.leaseMs = 120;
+    await rig.withIdle(instances[0], () => change(checker.leaseMs));
+    await someWrites();
+    await rig.withIdle(instances[1], () => change(leaseMs));
+    checker.leaseMs = leaseMs;
+  },
+
   // It commits with an id below all that has been seen, and pruned, in the meantime.
   'a transaction held open for long': ({ checker, postgres }) => {
     const [shelf] = checker.shelves;
