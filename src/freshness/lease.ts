@@ -76,13 +76,23 @@ export class Lease {
   async #awaitPoll(): Promise<void> {
     try {
       if (this.#isPausing()) throw new Error('The last poll failed a moment ago.');
-      const current = this.#current;
-      const poll =
-        current && this.#since(current.sent) <= this.lengthMs ? current.done : this.#nextPoll(true);
-      await poll.catch((error: unknown) => (this.isFailing ? Promise.reject(error) : this.#nextPoll(true)));
+      await this.#recentPoll().catch((error: unknown) =>
+        this.isFailing ? Promise.reject(error) : this.#nextPoll(true),
+      );
     } catch (error) {
       throw unavailable('Freshness cannot be proven, because Postgres is out of reach.', error);
     }
+  }
+
+  /** The poll under way is judged again by the lease that it brings, which may have been lowered. */
+  async #recentPoll(): Promise<void> {
+    const current = this.#current;
+    const age = this.#since(current?.sent ?? never);
+    if (age <= this.lengthMs) {
+      await current?.done;
+      if (age <= this.lengthMs) return;
+    }
+    await this.#nextPoll(true);
   }
 
   /** Resolves once all that has been committed by now is known. Callers within half a lease share a poll. */

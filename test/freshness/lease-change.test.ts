@@ -1,4 +1,6 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { Lease } from '../../src/freshness/lease.ts';
 import { awaitVisibility, withCommandClient } from '../../src/postgres/command-client.ts';
 import { changeLease } from '../../src/postgres/lease.ts';
 import { runCommand } from '../support/processes.ts';
@@ -29,6 +31,30 @@ async function writerAndReader() {
     },
   };
 }
+
+test('[fresh] an instance that slept through a lowering does not judge the poll under way by the old lease', async () => {
+  let now = 0;
+  const polls = [];
+  const lease = new Lease({
+    poll: () => new Promise((resolve) => polls.push((ms) => resolve({ leaseMs: ms, waitMs: ms }))),
+    clock: { monotonic: () => now, wall: () => now },
+  });
+  const outcomes = [];
+  const read = (name) => lease.acquire().then(() => outcomes.push(name));
+  read('first');
+  polls[0](longMs);
+  await nextTurn();
+  now = 10_000;
+  read('early');
+  now += 100;
+  read('late');
+  polls[1](25);
+  await nextTurn();
+  expect(outcomes).toEqual(['first', 'early']);
+  polls[2](25);
+  await nextTurn();
+  expect(outcomes).toContain('late');
+});
 
 describe.skipIf(!hasServers)('[fresh] changing the lease', () => {
   test('a write that began under the short lease and commits under the long one waits the long one', async () => {

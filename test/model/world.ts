@@ -84,10 +84,38 @@ export class World {
         );
       }
     },
-    'lease changed': async () => {
-      await this.#postgres.changeLease(this.#timeline.pick([25, 200]));
-      await this.#read();
-      await Promise.all([this.#postgres.changeLease(this.#timeline.pick([5, 25])), this.#mutate()]);
+    'Postgres restored under an idle instance': async () => {
+      const [backup, [busy, idle], [tenantId]] = [this.#postgres.backUp(), this.#instances, tenants];
+      const writeAll = () =>
+        this.#transact({
+          rows: this.#newRows(tenantId, keys),
+          changes: [{ tenantId, scopes: [...keys, listScope] }],
+        });
+      await writeAll();
+      await this.#timeline.sleep(30);
+      await this.#read(idle);
+      this.#postgres.restart(backup);
+      await this.#timeline.sleep(30);
+      await this.#read(busy, tenantId, [listScope]);
+      await writeAll();
+      await this.#timeline.sleep(30);
+      await this.#read(idle, tenantId, [listScope]);
+    },
+    'lease raised under a slow write': async () => {
+      const [writer, reader] = this.#instances;
+      const raised = this.#postgres.changeLease(200).then(() => this.#read(reader, tenants[0], [listScope]));
+      await Promise.all([raised, this.#mutate(writer, tenants[0])]);
+      await this.#read(reader, tenants[0], [listScope]);
+      await this.#postgres.changeLease(25);
+    },
+    'lease lowered under a trusting reader': async () => {
+      const [writer, reader] = this.#instances;
+      await this.#postgres.changeLease(200);
+      await this.#timeline.sleep(30);
+      await this.#read(reader, tenants[0], [listScope]);
+      const lowered = this.#postgres.changeLease(this.#timeline.pick([5, 25]));
+      await this.#mutate(writer, tenants[0]);
+      await Promise.all([lowered, this.#read(reader, tenants[0], [listScope])]);
     },
     'Redis flushed': () => this.#redis.entries.clear(),
     'Redis restored': async () => {
@@ -100,16 +128,16 @@ export class World {
     'clock lost time': () => this.#someInstance().clock.lose(this.#timeline.below(200)),
   };
 
-  async #read() {
+  async #read(instance = this.#someInstance(), givenTenant = undefined, givenIds = undefined) {
     const { pick, below, now } = this.#timeline;
     const { history } = this.#postgres;
-    const tenantId = pick([tenants[0], ...tenants]);
-    const ids = pick([[keys[0]], [pick(keys)], [listScope], [listScope, keys[0]]]);
+    const tenantId = givenTenant ?? pick([tenants[0], ...tenants]);
+    const ids = givenIds ?? pick([[keys[0]], [pick(keys)], [listScope], [listScope, keys[0]]]);
     const oldest = Math.max(
       this.#acknowledged,
       history.findLastIndex(({ dueAt }) => dueAt < now),
     );
-    const { values, tiers } = await this.#someInstance().read(tenantId, ids, below(2) === 0);
+    const { values, tiers } = await instance.read(tenantId, ids, below(2) === 0);
     for (const tier of tiers) this.#count(tier);
     for (const [index, id] of ids.entries()) {
       const allowed = history.slice(oldest).map(({ rows }) => view(rows, tenantId, id));
@@ -118,10 +146,9 @@ export class World {
     }
   }
 
-  async #mutate() {
-    const tenantId = this.#timeline.pick(tenants);
+  async #mutate(instance = this.#someInstance(), tenantId = this.#timeline.pick(tenants)) {
     const writes = this.#someWrites(tenantId);
-    const place = await this.#someInstance().write(tenantId, writes.keys, () => this.#transact(writes));
+    const place = await instance.write(tenantId, writes.keys, () => this.#transact(writes));
     this.#acknowledged = Math.max(this.#acknowledged, place);
     await this.#read();
   }
