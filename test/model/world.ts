@@ -84,22 +84,23 @@ export class World {
         );
       }
     },
+    // Its next poll asks for ids above the restored server's, and so is told of nothing.
     'Postgres restored under an idle instance': async () => {
-      const [backup, [busy, idle], [tenantId]] = [this.#postgres.backUp(), this.#instances, tenants];
-      const writeAll = () =>
-        this.#transact({
-          rows: this.#newRows(tenantId, keys),
-          changes: [{ tenantId, scopes: [...keys, listScope] }],
-        });
-      await writeAll();
-      await this.#timeline.sleep(30);
-      await this.#read(idle);
-      this.#postgres.restart(backup);
-      await this.#timeline.sleep(30);
-      await this.#read(busy, tenantId, [listScope]);
-      await writeAll();
-      await this.#timeline.sleep(30);
-      await this.#read(idle, tenantId, [listScope]);
+      const [backup, [busy, idle], [tenantId, other]] = [this.#postgres.backUp(), this.#instances, tenants];
+      if (busy === idle) return;
+      await Promise.all([1, 2, 3, 4, 5, 6].map(() => this.#transact(this.#someWrites(other))));
+      this.#instances[1] = busy;
+      try {
+        await idle.lease.catchUp();
+        this.#postgres.restart(backup);
+        await busy.lease.catchUp();
+        await this.#read(busy, tenantId, [listScope]);
+        await this.#transact(this.#someWrites(tenantId));
+        await this.#timeline.sleep(30);
+        await this.#read(idle, tenantId, [listScope]);
+      } finally {
+        this.#instances[1] = idle;
+      }
     },
     'lease raised under a slow write': async () => {
       const [writer, reader] = this.#instances;
