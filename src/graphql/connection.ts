@@ -28,9 +28,8 @@ export class Connection {
 
   /** Builds an item for each row. A page holds keys only, so a product deleted meanwhile is left out. */
   items<Item>(build: (product: Product, position: Page['rows'][number]) => Item): Eventually<Item[]> {
-    const session = this.#session;
     return after(this.page(), ({ rows }) =>
-      after(all(rows.map(([, key]) => session.read(session.caches.product, key))), (products) => {
+      after(all(rows.map(([, key]) => this.#product(key))), (products) => {
         const items: Item[] = [];
         for (const [index, position] of rows.entries()) {
           const product = products[index];
@@ -39,5 +38,14 @@ export class Connection {
         return items;
       }),
     );
+  }
+
+  /** A page from Postgres can be newer than the last poll, and hold a key that is still taken for absent. */
+  #product(key: string): Eventually<Product | null> {
+    const session = this.#session;
+    const { product } = session.caches;
+    const found = session.read(product, key);
+    if (session.staleForMs !== undefined || (found && !(found instanceof Promise))) return found;
+    return after(found, (value) => value ?? session.readAgain(product, key));
   }
 }

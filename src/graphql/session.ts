@@ -115,6 +115,13 @@ export class Session {
     });
   }
 
+  /** For what was found absent, although something that Postgres has since returned names it. */
+  async readAgain<Args, Value>(cache: Cache<Tenant, Args, Value>, args: Args): Promise<Value | null> {
+    await this.services.lease.catchUp();
+    this.#loaderOf(cache).clear(args);
+    return this.read(cache, args);
+  }
+
   /** For a field that a page can do without: null, and a note in `extensions`, while it cannot be had. */
   readOptional<Args, Value>(
     field: string,

@@ -138,14 +138,14 @@ describe.skipIf(!hasServers)('transactions', () => {
     const pooler = await startPgBouncer(shop.database.url);
     onTestFinished(pooler.stop);
     const gateway = await shop.addGateway({ databaseUrl: pooler.url });
-    expect(await gateway.priceOf('p1')).toBe('1.00');
+    expect([await gateway.priceOf('p1'), await gateway.priceOf('new')]).toEqual(['1.00', undefined]);
     const loader = await shop.session();
     await loader.sql(`begin; truncate shelfgate.products cascade;
-      insert into shelfgate.products (tenant_id, key) values ('acme', 'p2')`);
-    const read = gateway.query('{ products(first: 5) { nodes { key } } }');
+      insert into shelfgate.products (tenant_id, key, name) values ('acme', 'p2', 'B'), ('acme', 'new', 'A')`);
+    const read = gateway.query('{ products(first: 5, sort: NAME) { nodes { key } } }');
     await until('the read to wait', async () => (await shop.blocked()).length > 0);
     await loader.sql('commit');
-    expect((await read).data.products.nodes).toEqual([{ key: 'p2' }]);
+    expect((await read).data.products.nodes).toEqual([{ key: 'new' }, { key: 'p2' }]);
   });
 
   test.each(['53100', '58030', '08006'])('writes that fail with %s leave cold reads alone', async (state) => {
