@@ -104,8 +104,10 @@ export class World {
     },
     'lease raised under a slow write': async () => {
       const [writer, reader] = this.#instances;
-      const raised = this.#postgres.changeLease(200).then(() => this.#read(reader, tenants[0], [listScope]));
-      await Promise.all([raised, this.#mutate(writer, tenants[0])]);
+      await this.#mutate(writer, tenants[0], async () => {
+        await this.#postgres.changeLease(200);
+        await this.#read(reader, tenants[0], [listScope]);
+      });
       await this.#read(reader, tenants[0], [listScope]);
       await this.#postgres.changeLease(25);
     },
@@ -147,9 +149,15 @@ export class World {
     }
   }
 
-  async #mutate(instance = this.#someInstance(), tenantId = this.#timeline.pick(tenants)) {
+  async #mutate(
+    instance = this.#someInstance(),
+    tenantId = this.#timeline.pick(tenants),
+    first = async () => {},
+  ) {
     const writes = this.#someWrites(tenantId);
-    const place = await instance.write(tenantId, writes.keys, () => this.#transact(writes));
+    const place = await instance.write(tenantId, writes.keys, () =>
+      first().then(() => this.#transact(writes)),
+    );
     this.#acknowledged = Math.max(this.#acknowledged, place);
     await this.#read();
   }
