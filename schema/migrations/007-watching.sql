@@ -22,6 +22,9 @@ alter table shelfgate.changes drop keys, drop slugs, drop lists,
 -- Tenants may see one table through different mappings. `script_hash` names the triggers that were installed.
 alter table shelfgate.sources drop constraint sources_relation_key, add script_hash text;
 
+-- `detach` removes the lists that `attach` made for a shop's other currencies.
+alter table shelfgate.price_lists add made_by_attach boolean not null default false;
+
 create table shelfgate.watched_tables (
   source_id integer not null references shelfgate.sources on delete cascade,
   schema_name name not null,

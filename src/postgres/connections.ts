@@ -32,6 +32,12 @@ const outageCodes = /^(08|28|3D|57P)/;
 /** Parts of a use's deadline. Postgres's come first, so that slow work is cancelled, not taken for an outage. */
 const shares = { statements: 0.8, idle: 0.4, drift: 0.02 };
 
+/**
+ * How long anything waits for a lock on a shop's table before it lets go of the others that it holds. Postgres
+ * looks for a deadlock after a second, by default, and could then end the shop's transaction instead of ours.
+ */
+export const longestLockWaitMs = 250;
+
 export function sqlState(error: unknown): string | undefined {
   return error instanceof pg.DatabaseError ? error.code : undefined;
 }

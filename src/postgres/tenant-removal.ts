@@ -4,6 +4,7 @@ import type { CommandClient } from './command-client.ts';
 import { revokeTenantTokensSql } from './revocations.ts';
 import { onlyRow } from './statement.ts';
 import { requireTenant } from './tenants.ts';
+import { lockSql } from './watch/locks.ts';
 
 export interface Removal {
   /** Those in the built-in tables. */
@@ -22,11 +23,13 @@ export function removeTenant(client: CommandClient, id: string, apply: boolean):
       'select count(*)::int as products from shelfgate.products where tenant_id = $1',
       [id],
     );
+    const unused = attachment?.tenants.length === 1 ? [attachment] : [];
     const statements = [
       `delete from shelfgate.tenants where id = ${pg.escapeLiteral(id)};`,
-      ...(attachment?.tenants.length === 1 ? removalSql(attachment) : []),
+      ...unused.flatMap(removalSql),
       revokeTenantTokensSql(id),
     ];
-    return { ...onlyRow(rows), attachedTable: attachment?.table, sql: statements.join('\n') };
+    const locks = await lockSql(client, unused);
+    return { ...onlyRow(rows), attachedTable: attachment?.table, locks, sql: statements.join('\n') };
   });
 }

@@ -66,7 +66,7 @@ describe.skipIf(!hasServers)('the attach and detach commands', () => {
     const original = await schemaDump(site);
     const { stdout } = await run(site, ...flags, '--where', '"Unit Price" > 0');
     expect(await schemaDump(site)).toBe(original);
-    expect(stdout).toMatch(/price +"Unit Price" \(numeric\)/);
+    expect(stdout).toMatch(/amount +"Unit Price" \(numeric\)/);
     expect(stdout).toContain(`19.99 USD  {"key":"${first}","name":"Lamp"}`);
     expect(stdout).toMatch(new RegExp(`1 +with an unusable price.*\n +"${second}" has 1.2345`));
     expect(stdout).toContain('create index on');

@@ -40,7 +40,7 @@ const refusals = [
   [{ column: ['key=sku', 'price=prize'] }, 'has no column "prize". It has "sku", "title", "cost"'],
   [{ column: ['key=sku', 'colour=kind'] }, 'The fields are key, name, price'],
   [{ column: ['key=sku', 'price:ar=cost'] }, 'is not FIELD=COLUMN'],
-  [{ column: ['key=sku', 'name:arabic!=title'] }, 'is not a locale'],
+  [{ column: ['key=sku', 'name:arabic!=title'] }, 'is not FIELD=COLUMN'],
   [{ column: ['key=sku', 'key=title'] }, 'already mapped'],
   [{ column: ['key=cost'] }, '"cost" cannot be the key: it is numeric'],
   [{ column: ['key=sku', 'price=cash'] }, '"cash" cannot be the price: it is money'],
@@ -54,7 +54,7 @@ const refusals = [
   [{ where: "until <@ '[yesterday,)'::tstzrange" }, 'would fix at this moment'],
   [{ where: 'sku in (select sku from loose)' }, 'reads other rows'],
   [{ where: 'is_listed(sku)' }, 'uses function public.is_listed(text)'],
-  [{ where: '(pair).a = 1' }, '--where'],
+  [{ where: '(pair).a = 1' }, 'In public.items, '],
   [{ where: 'cost' }, 'must be type boolean'],
   [{ where: 'true); commit; drop table loose; select (1' }, 'multiple commands'],
   [{ tenant: 'no spaces' }, 'is not a tenant id'],
@@ -77,7 +77,7 @@ describe.skipIf(!hasServers)('attach', () => {
   test('accepts, with a caution, a partitioned table whose key Postgres cannot keep unique', async () => {
     const site = await createSite(schema);
     const { cautions } = await site.attach({ table: 'regional', where: 'region = 2' });
-    expect(cautions).toEqual([expect.stringContaining('writers must keep them so')]);
+    expect(cautions).toEqual([expect.stringContaining('is not served while it names more')]);
     expect(await site.prices(['a'])).toEqual(['2.00']);
     await expect(site.attach({ table: 'regional', where: 'region = 2', tenant: 'second' })).rejects.toThrow(
       'already serves tenant shop',

@@ -85,7 +85,7 @@ describe.skipIf(!hasServers)('rights and locks', () => {
     const tenants = () => site.sql('select id from shelfgate.tenants');
     await writer.sql('begin; update items set cost = 1');
     await site.attach({}, { ...soon, apply: false });
-    await expect(site.attach({}, soon)).rejects.toThrow('held a lock on the table for over 100 ms');
+    await expect(site.attach({}, soon)).rejects.toThrow('held a lock on a table for over 100 ms');
     expect(await tenants()).toEqual([]);
     await writer.sql('commit');
     await site.attach();

@@ -3,67 +3,41 @@ import pg from 'pg';
 import { quoted } from '../../domain/errors.ts';
 import { assertTenantId, canonicalKey } from '../../domain/keys.ts';
 import { type Currency, currencyOf } from '../../domain/money.ts';
-import { type FlatTable, flatRows } from '../catalog/flat.ts';
-import { keyTypeOf, type Mapping } from '../catalog/mapping.ts';
+import type { PriceList } from '../../domain/prices.ts';
+import { keyTypeOf, type Mapping, tableLabel } from '../catalog/mapping.ts';
 import { Source } from '../catalog/source.ts';
 import { tenantOf } from '../catalog/tenant.ts';
 import type { CommandClient } from '../command-client.ts';
 import { onlyRow } from '../statement.ts';
 import { listTenants } from '../tenants.ts';
 import { installSql } from '../watch/install.ts';
+import { lockSql } from '../watch/locks.ts';
 import { type Attachment, carryOut, type Execution, listAttachments, removalSql } from './attachments.ts';
-import { Columns } from './columns.ts';
-import { portablePrinting, readCondition } from './condition.ts';
+import { portablePrinting } from './expression.ts';
 import { suggestIndexes } from './indexes.ts';
+import { currencyLists, listsSql } from './lists.ts';
+import { parseMappingFile } from './mapping-file.ts';
 import { type Preview, preview } from './preview.ts';
-import { findTable, refusal, type Table } from './table.ts';
-import { checkUniqueness } from './uniqueness.ts';
+import { resolveMapping } from './resolve.ts';
+import { type ShortForm, spellOut } from './short-form.ts';
+import { refusal, type Table } from './table.ts';
 
-export interface AttachRequest {
-  /** As in SQL. */
-  readonly table: string;
-  readonly tenant: string;
-  readonly currency: string;
-  readonly priceUnit: Mapping['priceUnit'];
-  /** FIELD=COLUMN pairs. */
-  readonly column: readonly string[];
-  readonly tenantColumn?: string;
-  readonly where?: string;
-  readonly writable?: boolean;
-}
+/** `mapping` is the JSON of a mapping file. */
+export type AttachRequest = { readonly tenant: string; readonly currency: string } & (
+  | { readonly mapping: unknown }
+  | ShortForm
+);
 
 export interface AttachPlan extends Preview {
-  readonly mapping: Mapping;
-  readonly flat: FlatTable;
+  readonly source: Source;
   readonly currency: Currency;
+  readonly lists: readonly PriceList[];
   readonly cautions: readonly string[];
   readonly indexes: readonly string[];
   readonly sql: string;
 }
 
 const literal = pg.escapeLiteral;
-
-async function readMapping(client: CommandClient, table: Table, request: AttachRequest) {
-  const { tenant, tenantColumn, where, priceUnit, writable = false } = request;
-  const columns = await Columns.of(client, table);
-  const fields = columns.map(request.column);
-  if (writable) columns.assertWritable(fields.columns.price);
-  const read = where === undefined ? undefined : await readCondition(client, table, columns, where);
-  const flat: FlatTable = {
-    table: table.parts,
-    ...(tenantColumn !== undefined && { tenant: columns.for('tenant', tenantColumn) }),
-    ...(read && { where: read.condition }),
-    ...fields,
-  };
-  const mapping: Mapping = {
-    products: flatRows(flat),
-    ...(!flat.tenant && { tenantId: tenant }),
-    priceUnit,
-    writable,
-  };
-  await client.query(portablePrinting);
-  return { flat, mapping, caution: await checkUniqueness(client, table, mapping, read?.predicate) };
-}
 
 /** The tenant's present attachment, which must be of this table under whichever name. */
 function findPrevious(attachments: readonly Attachment[], table: Table, tenantId: string) {
@@ -75,14 +49,18 @@ function findPrevious(attachments: readonly Attachment[], table: Table, tenantId
 function assertServes(
   attachments: readonly Attachment[],
   table: Table,
-  { tenant }: FlatTable,
+  { mapping, tables }: Source,
   tenantId: string,
 ): void {
+  const { tenant } = mapping.products;
   if (!tenant) {
-    const served = attachments.filter((it) => it.table === table.name).flatMap(({ tenants }) => tenants);
+    // Joined tables can tell tenants apart by other means, such as a sales channel.
+    const served = attachments
+      .filter((it) => it.table === table.name && (tables.length === 1 || it.mapping.products.tenant))
+      .flatMap(({ tenants }) => tenants);
     const other = served.find((id) => id !== tenantId);
     if (other === undefined) return;
-    throw refusal(`${table.name} already serves tenant ${other}: detach it first, or give --tenant-column.`);
+    throw refusal(`${table.name} already serves tenant ${other}: detach it first, or name a tenant column.`);
   }
   if (canonicalKey(keyTypeOf(tenant), tenantId) === tenantId) return;
   throw refusal(
@@ -120,22 +98,33 @@ function sourceSql(id: number, table: Table, mapping: Mapping): string[] {
   ];
 }
 
-function tenantSql(
-  id: number,
-  { names }: FlatTable,
-  tenantId: string,
-  { currency, digits }: Currency,
-): string[] {
+/** The locales that the mapping itself names. */
+function localesSql({ root }: Source): string[] {
+  return root.sourcesOf('translation').flatMap((place) => {
+    const locale = place.holderOf('locale')?.own('locale');
+    return locale?.columns.length === 0 && place.holderOf('name')
+      ? `replace(lower(${locale.sql}), '_', '-')`
+      : [];
+  });
+}
+
+function tenantSql(source: Source, tenantId: string, { currency, digits }: Currency): string[] {
   const tenant = literal(tenantId);
   return [
     `insert into shelfgate.tenants (id, currency, digits, source_id, made_by_attach)
-  values (${tenant}, ${literal(currency)}, ${digits}, ${id}, true)
-  on conflict (id) do update set source_id = ${id};`,
+  values (${tenant}, ${literal(currency)}, ${digits}, ${source.id}, true)
+  on conflict (id) do update set source_id = ${source.id};`,
     `delete from shelfgate.locales where tenant_id = ${tenant};`,
-    ...Object.keys(names).map(
-      (locale) => `insert into shelfgate.locales values (${tenant}, ${literal(locale)});`,
-    ),
+    ...localesSql(source).map((locale) => `insert into shelfgate.locales values (${tenant}, ${locale});`),
   ];
+}
+
+function keyCautions({ root }: Source): string[] {
+  return root.all.flatMap(({ rows: { table, mayRepeatKeys } }) =>
+    table && mayRepeatKeys
+      ? `No index keeps the keys of ${tableLabel(table)} unique. A key is not served while it names more than one row.`
+      : [],
+  );
 }
 
 /** Safe to repeat. Another mapping replaces the tenant's present one, and changes no other tenant's. */
@@ -147,36 +136,46 @@ export function attach(
   const tenantId = request.tenant;
   return carryOut(client, execution, async () => {
     assertTenantId(tenantId);
+    const file = 'mapping' in request ? parseMappingFile(request.mapping) : spellOut(request);
     const currency = await checkTenant(client, tenantId, currencyOf(request.currency));
-    const table = await findTable(client, request.table);
-    const { flat, mapping, caution } = await readMapping(client, table, request);
+    const { mapping, tables } = await resolveMapping(client, file, tenantId);
+    const [table] = tables;
+    await client.query(portablePrinting);
     const attachments = await listAttachments(client, table.oid);
     const previous = findPrevious(attachments, table, tenantId);
-    assertServes(attachments, table, flat, tenantId);
 
     // Tenants with the same mapping share its triggers.
     const same = attachments.find((attachment) => isDeepStrictEqual(attachment.mapping, mapping));
-    const id = same?.id ?? (await nextSourceId(client));
+    const source = new Source(same?.id ?? (await nextSourceId(client)), mapping);
+    const { id } = source;
+    assertServes(attachments, table, source, tenantId);
+    const tenant = tenantOf({ ...currency, id: tenantId, source: id, locales: [], lists: [] }, source);
+    const shown = await preview(client, tenant);
+    const { lists, cautions } = await currencyLists(client, tenant);
+
+    const isReplaced = previous && previous !== same;
+    if (isReplaced) cautions.push(`This replaces the mapping that serves ${tenantId}.`);
+    const unused = isReplaced && previous.tenants.length === 1 ? [previous] : [];
+    const installed = same?.isWatched ? [] : [source];
     const statements = [
       ...(same ? [] : sourceSql(id, table, mapping)),
-      ...tenantSql(id, flat, tenantId, currency),
+      ...tenantSql(source, tenantId, currency),
+      ...listsSql(tenantId, lists),
+      ...unused.flatMap(removalSql),
+      ...(same?.isWatched ? [] : Object.values(await installSql(client, id, mapping))),
     ];
-    const cautions = caution ? [caution] : [];
-    if (previous && previous !== same) {
-      cautions.push(`This replaces the mapping that serves ${tenantId}.`);
-      if (previous.tenants.length === 1) statements.push(...removalSql(previous));
-    }
-    if (!same?.isWatched) statements.push(...Object.values(await installSql(client, id, mapping)));
-
-    const source = new Source(id, mapping);
-    const tenant = tenantOf({ ...currency, id: tenantId, source: id, locales: [], lists: [] }, source);
     return {
-      flat,
-      mapping,
+      source,
       currency,
-      cautions,
-      ...(await preview(client, tenant, flat)),
-      indexes: await suggestIndexes(client, table, flat, tenant),
+      lists,
+      cautions: [...keyCautions(source), ...cautions],
+      ...shown,
+      indexes: await suggestIndexes(client, tables, tenant),
+      locks: await lockSql(
+        client,
+        [...unused, ...installed],
+        same?.isWatched ? [] : tables.map(({ name }) => name),
+      ),
       sql: statements.join('\n'),
     };
   });

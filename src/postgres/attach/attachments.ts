@@ -1,6 +1,7 @@
 import type { Mapping } from '../catalog/mapping.ts';
 import { type CommandClient, inTransaction } from '../command-client.ts';
-import { sqlState } from '../connections.ts';
+import { longestLockWaitMs, sqlState } from '../connections.ts';
+import { lockGently } from '../watch/locks.ts';
 import { dropTriggersSql } from '../watch/triggers.ts';
 import { refusal } from './table.ts';
 
@@ -41,26 +42,51 @@ export interface Execution {
   readonly lockTimeoutMs: number;
 }
 
-/** Makes a plan and runs its SQL in one transaction, one such command at a time. */
-export async function carryOut<Plan extends { readonly sql: string }>(
+/** `locks` is the statement, if any, that takes all that `sql` needs of the shop's tables. */
+interface Script {
+  readonly locks: string;
+  readonly sql: string;
+}
+
+const isLockRefused = (error: unknown) => ['55P03', '40P01'].includes(sqlState(error) ?? '');
+
+/**
+ * Makes a plan and runs its SQL in one transaction, one such command at a time. The plan lets go of what it has
+ * read before the SQL asks for more, and neither waits long with a lock in hand, so that a transaction of the
+ * shop's is never the one that a deadlock ends.
+ */
+export function carryOut<Plan extends Script>(
   client: CommandClient,
   { apply, lockTimeoutMs }: Execution,
   makePlan: () => Promise<Plan>,
 ): Promise<Plan> {
-  const timeout = `set local lock_timeout = ${lockTimeoutMs};`;
-  try {
-    return await inTransaction(client, async () => {
-      await client.query("select pg_advisory_xact_lock(hashtext('shelfgate.attachments'))");
-      await client.query(`${timeout} set local standard_conforming_strings = on`);
-      const plan = await makePlan();
-      const sql = `${timeout}\n${plan.sql}`;
-      if (apply) await client.query(sql);
-      return { ...plan, sql: `begin;\n${sql}\ncommit;` };
-    });
-  } catch (error) {
-    if (sqlState(error) !== '55P03' && sqlState(error) !== '40P01') throw error;
-    throw refusal(
-      `Another transaction held a lock on the table for over ${lockTimeoutMs} ms, and nothing was changed. Try again, or raise --lock-timeout.`,
+  const timedOut = () =>
+    refusal(
+      `Another transaction held a lock on a table for over ${lockTimeoutMs} ms, and nothing was changed. Try again, or raise --lock-timeout.`,
     );
-  }
+  const planGently = async (): Promise<Plan> => {
+    for (const deadline = performance.now() + lockTimeoutMs; ; ) {
+      try {
+        return await makePlan();
+      } catch (error) {
+        if (!isLockRefused(error) || performance.now() > deadline) throw error;
+      } finally {
+        await client.query('rollback to savepoint planning');
+      }
+    }
+  };
+  return inTransaction(client, async () => {
+    await client.query("select pg_advisory_xact_lock(hashtext('shelfgate.attachments'))");
+    await client.query(`set local lock_timeout = ${Math.min(lockTimeoutMs, longestLockWaitMs)};
+      set local standard_conforming_strings = on; set local jit = off; savepoint planning`);
+    const plan = await planGently();
+    const timeout = `set local lock_timeout = ${lockTimeoutMs};`;
+    if (apply) {
+      if (!(await lockGently(client, plan.locks, lockTimeoutMs))) throw timedOut();
+      await client.query(`${timeout}\n${plan.sql}`);
+    }
+    return { ...plan, sql: ['begin;', timeout, plan.locks, plan.sql, 'commit;'].filter(Boolean).join('\n') };
+  }).catch((error: unknown) => {
+    throw isLockRefused(error) ? timedOut() : error;
+  });
 }

@@ -1,59 +1,71 @@
-import { quoted } from '../../domain/errors.ts';
-import { canonicalLocale } from '../../domain/locale.ts';
-import { productFields } from '../../domain/product.ts';
-import type { FlatTable } from '../catalog/flat.ts';
+import { quoted, type Refusal } from '../../domain/errors.ts';
+import type { FieldType } from '../../domain/model.ts';
 import { type Column, integerTypes, numberTypes } from '../catalog/mapping.ts';
 import type { CommandClient } from '../command-client.ts';
 import { onlyRow } from '../statement.ts';
-import type { DescribedColumn as Described } from '../watch/fit.ts';
+import type { DescribedColumn } from '../watch/fit.ts';
 import { refusal, type Table } from './table.ts';
-
-const plainFields = [...productFields, 'createdAt'] as const;
-type PlainField = (typeof plainFields)[number];
 
 const textTypes = ['text', 'character varying', 'character', 'citext'];
 const keyTypes = [...textTypes, ...integerTypes, 'uuid'];
 /** These print the same under every session's settings. */
 const labelTypes = [...keyTypes, 'enum'];
 
-type Role = PlainField | 'tenant';
-
-const acceptedTypes: Record<Role, string[]> = {
+const acceptedTypes = {
   key: keyTypes,
-  tenant: keyTypes,
-  name: labelTypes,
-  price: numberTypes,
-  slug: labelTypes,
-  description: labelTypes,
-  imageUrl: labelTypes,
-  category: labelTypes,
-  inStock: ['boolean', ...numberTypes],
-  createdAt: ['timestamp with time zone', 'timestamp without time zone', 'date'],
-};
+  text: labelTypes,
+  label: labelTypes,
+  /** Of an attribute or option. */
+  value: [...labelTypes, 'numeric', 'boolean'],
+  status: ['boolean', ...textTypes, 'enum'],
+  boolean: ['boolean', ...numberTypes],
+  number: numberTypes,
+  money: numberTypes,
+  time: ['timestamp with time zone', 'timestamp without time zone', 'date'],
+} satisfies Partial<Record<FieldType | 'value', string[]>>;
 
-/** Changes are logged under the exact text of these. */
-const comparedRoles: Role[] = ['key', 'tenant', 'slug', 'category'];
+/** What a column or expression is to stand for. */
+export interface Role {
+  /** For messages. */
+  readonly name: string;
+  readonly type: keyof typeof acceptedTypes;
+  /** Changes are logged under its exact text. */
+  readonly isCompared?: boolean;
+}
 
 /** A table's columns, and which of them may stand for what. */
 export class Columns {
-  readonly #table: Table;
-  readonly #all: Described[];
+  readonly table: Table;
+  readonly #all: DescribedColumn[];
+  readonly #collations: Record<string, string>;
 
-  private constructor(table: Table, all: Described[]) {
-    this.#table = table;
+  private constructor(table: Table, all: DescribedColumn[], collations: Record<string, string>) {
+    this.table = table;
     this.#all = all;
+    this.#collations = collations;
   }
 
   static async of(client: CommandClient, table: Table): Promise<Columns> {
-    const { rows } = await client.query<{ all: Described[] }>(
-      'select shelfgate.describe_columns($1) as all',
+    const { rows } = await client.query<{
+      all: DescribedColumn[];
+      collations: Record<string, string> | null;
+    }>(
+      `select shelfgate.describe_columns($1) as all, json_object_agg(attname, format('%I.%I', nspname, collname)) as collations
+      from pg_catalog.pg_attribute join pg_catalog.pg_collation c on c.oid = attcollation
+        join pg_catalog.pg_namespace n on n.oid = collnamespace
+      where attrelid = $1`,
       [table.oid],
     );
-    return new Columns(table, onlyRow(rows).all);
+    const { all, collations } = onlyRow(rows);
+    return new Columns(table, all, collations ?? {});
+  }
+
+  refusal(problem: string): Refusal {
+    return refusal(`In ${this.table.name}, ${problem}.`);
   }
 
   /** `written` is the column's exact name, or its name as in SQL. */
-  #find(written: string): Described {
+  find(written: string): DescribedColumn {
     const asInSql = /^".+"$/s.test(written)
       ? written.slice(1, -1).replaceAll('""', '"')
       : written.toLowerCase();
@@ -61,62 +73,45 @@ export class Columns {
       this.#all.find(({ name }) => name === written) ?? this.#all.find(({ name }) => name === asInSql);
     if (!column) {
       const present = this.#all.map(({ name }) => quoted(name)).join(', ');
-      throw refusal(`${this.#table.name} has no column ${quoted(written)}. It has ${present}.`);
+      throw refusal(`${this.table.name} has no column ${quoted(written)}. It has ${present}.`);
     }
     if (column.isVirtual)
-      throw refusal(`${quoted(column.name)} is virtual, so triggers cannot see its values.`);
+      throw this.refusal(`${quoted(column.name)} is virtual, so triggers cannot see its values`);
     return column;
   }
 
-  for(role: Role, written: string): Column {
-    const { name, type, declaredType, isDeterministic } = this.#find(written);
-    const cannot = `${quoted(name)} cannot be the ${role}`;
-    if (!acceptedTypes[role].includes(type)) {
-      throw refusal(
-        `${cannot}: it is ${declaredType}, and must be one of ${acceptedTypes[role].join(', ')}.`,
-      );
-    }
-    if (!isDeterministic && comparedRoles.includes(role)) {
-      throw refusal(`${cannot}: its collation is nondeterministic, so one value has many spellings.`);
-    }
-    return { name, type, ...(comparedRoles.includes(role) && { isCompared: true }) };
+  collationOf({ name }: Column): string | undefined {
+    return Object.hasOwn(this.#collations, name) ? this.#collations[name] : undefined;
   }
 
-  forCondition(written: string): Column {
-    const { name, type, labels, declaredType } = this.#find(written);
-    if (type !== 'other')
-      return { name, type, ...(labels && { enumeration: { name: declaredType, labels } }) };
-    throw refusal(
-      `--where cannot use ${quoted(name)}: changes to its type, ${declaredType}, would go unseen.`,
+  assertType(
+    role: Role,
+    { name, type, declaredType }: Pick<DescribedColumn, 'name' | 'type' | 'declaredType'>,
+  ) {
+    const accepted = acceptedTypes[role.type];
+    if (accepted.includes(type)) return;
+    throw this.refusal(
+      `${quoted(name)} cannot be the ${role.name}: it is ${declaredType}, and must be one of ${accepted.join(', ')}`,
     );
   }
 
-  assertWritable(price: Column | undefined): void {
-    if (!price) throw refusal('--writable needs --column price=COLUMN.');
-    if (this.#find(price.name).isGenerated) {
-      throw refusal(`--writable cannot change ${quoted(price.name)}: it is a generated column.`);
-    }
+  for(role: Role, written: string): Column {
+    const column = this.find(written);
+    const { name, type } = column;
+    this.assertType(role, column);
+    if (!role.isCompared) return { name, type };
+    if (column.isDeterministic) return { name, type, isCompared: true };
+    throw this.refusal(
+      `${quoted(name)} cannot be the ${role.name}: its collation is nondeterministic, so one value has many spellings`,
+    );
   }
 
-  /** Reads FIELD=COLUMN pairs. Only the columns that they name are ever served. */
-  map(pairs: readonly string[]): Pick<FlatTable, 'columns' | 'names' | 'descriptions'> {
-    const plain: Partial<Record<PlainField, Column>> = {};
-    const names: Record<string, Column> = {};
-    const descriptions: Record<string, Column> = {};
-    for (const pair of pairs) {
-      const [, written = '', locale, column = ''] = /^([^=:]+)(?::([^=]*))?=(.+)$/s.exec(pair) ?? [];
-      const field = plainFields.find((known) => known.toLowerCase() === written.toLowerCase());
-      const translations = field === 'name' ? names : field === 'description' ? descriptions : undefined;
-      const target: Record<string, Column> | undefined = locale === undefined ? plain : translations;
-      if (!field || !target) {
-        const fields = [...plainFields, 'name:LOCALE', 'description:LOCALE'].join(', ');
-        throw refusal(`--column ${quoted(pair)} is not FIELD=COLUMN. The fields are ${fields}.`);
-      }
-      const slot = locale === undefined ? field : canonicalLocale(locale);
-      if (target[slot]) throw refusal(`--column ${quoted(pair)} maps a field that is already mapped.`);
-      target[slot] = this.for(field, column);
-    }
-    if (!plain.key) throw refusal('Name the column that identifies a product with --column key=COLUMN.');
-    return { columns: { ...plain, key: plain.key }, names, descriptions };
+  forExpression(written: string): Column {
+    const { name, type, labels, declaredType } = this.find(written);
+    if (type !== 'other')
+      return { name, type, ...(labels && { enumeration: { name: declaredType, labels } }) };
+    throw this.refusal(
+      `no SQL can use ${quoted(name)}: changes to its type, ${declaredType}, would go unseen`,
+    );
   }
 }

@@ -1,5 +1,7 @@
+import pg from 'pg';
 import type { CommandClient } from '../command-client.ts';
-import { carryOut, type Execution, listAttachments, removalSql } from './attachments.ts';
+import { lockSql } from '../watch/locks.ts';
+import { type Attachment, carryOut, type Execution, listAttachments, removalSql } from './attachments.ts';
 import { refusal, resolveName } from './table.ts';
 
 export interface DetachPlan {
@@ -8,32 +10,54 @@ export interface DetachPlan {
   readonly sql: string;
 }
 
-/** `written` is the name that the table was attached under, or the name that it has been given since. */
-export function detach(client: CommandClient, written: string, execution: Execution): Promise<DetachPlan> {
+/** `written` is the name that the products' table was attached under, or the one that it has been given since. */
+async function attachmentsOfTable(client: CommandClient, written: string): Promise<Attachment[]> {
+  const { oid, candidates } = await resolveName(client, written);
+  const attachments = await listAttachments(client, oid);
+  const named = candidates
+    .map((name) => attachments.filter(({ table }) => table === name))
+    .find((found) => found.length > 0);
+  const chosen = named ?? attachments.filter(({ isOnTable }) => isOnTable);
+  if (chosen.length > 0) return chosen;
+  const attached = [...new Set(attachments.map(({ table }) => table))].join(', ') || 'none';
+  throw refusal(`${written} is not attached. Attached tables: ${attached}.`);
+}
+
+async function attachmentsOfTenant(client: CommandClient, id: string): Promise<Attachment[]> {
+  const attachments = await listAttachments(client, null);
+  const chosen = attachments.filter(({ tenants }) => tenants.includes(id));
+  if (chosen.length > 0) return chosen;
+  const attached = attachments.flatMap(({ tenants }) => tenants).join(', ') || 'none';
+  throw refusal(`Tenant ${id} is not served from attached tables. Attached tenants: ${attached}.`);
+}
+
+/** Detaches one tenant, or all whose products are in the table of that name. */
+export function detach(
+  client: CommandClient,
+  target: string | { readonly tenant: string },
+  execution: Execution,
+): Promise<DetachPlan> {
   return carryOut(client, execution, async () => {
-    const { oid, candidates } = await resolveName(client, written);
-    const attachments = await listAttachments(client, oid);
-    const named = candidates
-      .map((name) => attachments.filter(({ table }) => table === name))
-      .find((found) => found.length > 0);
-    const chosen = named ?? attachments.filter(({ isOnTable }) => isOnTable);
-    if (!chosen[0]) {
-      const attached = [...new Set(attachments.map(({ table }) => table))].join(', ') || 'none';
-      throw refusal(`${written} is not attached. Attached tables: ${attached}.`);
-    }
-    const ofSources = `source_id in (${chosen.map(({ id }) => id).join(', ')})`;
-    const ofTenants = `tenant_id in (select id from shelfgate.tenants where ${ofSources})`;
+    const isTable = typeof target === 'string';
+    const chosen = await (isTable
+      ? attachmentsOfTable(client, target)
+      : attachmentsOfTenant(client, target.tenant));
+    const tenants = isTable ? chosen.flatMap((it) => it.tenants) : [target.tenant];
+    const unused = chosen.filter((it) => it.tenants.every((id) => tenants.includes(id)));
+    const isLeaving = `= any (array[${tenants.map(pg.escapeLiteral).join(', ')}]::text[])`;
     const statements = [
       ...['locales', 'view_counts', 'idempotency_keys'].map(
-        (table) => `delete from shelfgate.${table} where ${ofTenants};`,
+        (table) => `delete from shelfgate.${table} where tenant_id ${isLeaving};`,
       ),
-      `delete from shelfgate.tenants where ${ofSources} and made_by_attach;`,
-      `update shelfgate.tenants set source_id = default where ${ofSources};`,
-      ...chosen.flatMap(removalSql),
+      `delete from shelfgate.price_lists where tenant_id ${isLeaving} and made_by_attach;`,
+      `delete from shelfgate.tenants where id ${isLeaving} and made_by_attach;`,
+      `update shelfgate.tenants set source_id = default where id ${isLeaving};`,
+      ...unused.flatMap(removalSql),
     ];
     return {
-      table: chosen[0].table,
-      tenants: chosen.flatMap(({ tenants }) => tenants),
+      table: chosen[0]?.table ?? '',
+      tenants,
+      locks: await lockSql(client, unused),
       sql: statements.join('\n'),
     };
   });

@@ -1,64 +1,119 @@
-import type { FlatTable } from '../catalog/flat.ts';
-import { type Column, cell, over } from '../catalog/mapping.ts';
+import { type Column, cell, columnOf, identityOf, over, tableSql } from '../catalog/mapping.ts';
+import type { Place } from '../catalog/place.ts';
 import { sortNameSql, wordsSql } from '../catalog/search.ts';
 import type { Tenant } from '../catalog/tenant.ts';
-import { asKey, valueSql } from '../catalog/values.ts';
+import { asKey, distinct, valueSql } from '../catalog/values.ts';
 import type { CommandClient } from '../command-client.ts';
 import type { Table } from './table.ts';
-import { identityOf } from './uniqueness.ts';
+
+interface Index {
+  readonly place: Place;
+  readonly use: string;
+  /** What follows the table's name, over the row `t`. */
+  readonly keys: string;
+  /** Any index that starts with one of these serves as well. */
+  readonly leading?: readonly Column[];
+}
 
 /** An index on such a column does not serve its values as text. */
 const isCast = (column: Column) => ['character', 'citext'].includes(column.type);
 
-/** SQL for the indexes that lookups and listings could use. Nothing runs it but the table's owner. */
+const btree = (expressions: readonly string[]) => `(${expressions.map((key) => `(${key})`).join(', ')})`;
+const asKeys = (columns: readonly Column[]) => columns.map(cell).map(asKey);
+
+/** In the products' table, an index leads with the tenant and ends with the key. */
+function ordered({ tablePlace }: Place, expression: string): string {
+  return btree(
+    tablePlace.parent ? [expression] : asKeys(identityOf(tablePlace.rows)).toSpliced(-1, 0, expression),
+  );
+}
+
+/** A product is read from the top down, and a listing may start at any table and go up. */
+function joinIndexes(place: Place): Index[] {
+  const { parent, rows } = place;
+  if (!parent || !rows.on) return [];
+  const sides: [Place, Column[]][] = [
+    [place, rows.on.map(({ own }) => own)],
+    [parent, rows.on.map((pair) => pair.parent)],
+  ];
+  return sides.map(([side, leading]) => ({
+    place: side,
+    use: 'joins',
+    keys: btree(asKeys(leading)),
+    leading,
+  }));
+}
+
+function fieldIndexes({ source, digits }: Tenant): Index[] {
+  const { root } = source;
+  const plain = (owner: Place, field: string, use: string, type?: 'label'): Index[] => {
+    const place = owner.holderOf(field);
+    const column = columnOf(place?.rows.fields[field]);
+    // Postgres cannot index an enum's text.
+    if (!place || !column || column.type === 'enum' || (!type && place !== root)) return [];
+    const keys = ordered(place, type ? valueSql(type, cell(column)) : cell(column).sql);
+    return [{ place, use, keys, leading: [column] }];
+  };
+  const prices = root.sourcesOf('price').flatMap((price): Index[] => {
+    const place = price.holderOf('amount');
+    const amount = valueSql('money', place?.rows.fields.amount, source.shift(digits));
+    return place ? [{ place, use: 'price order and filters', keys: ordered(place, amount) }] : [];
+  });
+  return [
+    ...plain(root, 'slug', 'lookups by slug', 'label'),
+    ...root.sourcesOf('category').flatMap((place) => plain(place, 'name', 'category filters', 'label')),
+    ...prices,
+    ...plain(root, 'createdAt', 'newest first'),
+  ];
+}
+
+/** Only names in the products' own row can be indexed. */
+function nameIndexes({ source }: Tenant): Index[] {
+  const { root } = source;
+  const holders = [root, ...root.sourcesOf('translation')].map((place) => place.holderOf('name'));
+  const fits = (place: Place | undefined) =>
+    !place || (place.tablePlace === root && place.own('name')?.type !== 'enum');
+  if (!holders[0] || !holders.every(fits)) return [];
+  return [
+    { place: root, use: 'name order', keys: ordered(root, sortNameSql(source)) },
+    { place: root, use: 'search', keys: `using gin (${wordsSql(source)})` },
+  ];
+}
+
+/** SQL for the indexes that lookups and listings could use. Nothing runs it but the tables' owner. */
 export async function suggestIndexes(
   client: CommandClient,
-  table: Table,
-  { columns, names }: FlatTable,
-  { source, digits }: Tenant,
+  tables: readonly Table[],
+  tenant: Tenant,
 ): Promise<string[]> {
-  const identity = identityOf(source.mapping);
-  const stored = (column: Column | undefined) => column && cell(column);
-  const leading = await client.query<{ name: string }>(
-    `select attname as name from pg_index join pg_attribute on attrelid = indrelid and attnum = indkey[0]
-    where indrelid = $1 and indisvalid and indpred is null`,
-    [table.oid],
+  const { root, variants } = tenant.source;
+  const { rows: present } = await client.query<{ oid: number; name: string; predicate: string | null }>(
+    `select indrelid as oid, attname as name, pg_get_expr(indpred, indrelid) as predicate
+    from pg_index join pg_attribute on attrelid = indrelid and attnum = indkey[0]
+    where indrelid = any ($1) and indisvalid`,
+    [tables.map(({ oid }) => oid)],
   );
-  // Postgres cannot index an enum's text.
-  const lacksIndex = (column: Column | undefined) =>
-    column &&
-    column.type !== 'enum' &&
-    (isCast(column) || !leading.rows.some(({ name }) => name === column.name));
-  const nameTypes = [columns.name, ...Object.values(names)].map((column) => column?.type);
-  const canIndexNames = columns.name && !nameTypes.includes('enum');
+  const statements = (indexes: Index[]) =>
+    indexes.flatMap(({ place, use, keys, leading = [] }) => {
+      const { table: name, where } = place.tablePlace.rows;
+      const table = tables.find(({ parts }) => name && tableSql(parts) === tableSql(name));
+      const serves = ({ oid, name, predicate }: (typeof present)[number]) =>
+        oid === table?.oid &&
+        leading.some((column) => column.name === name && !isCast(column)) &&
+        (predicate === null || over('', where?.sql ?? '').includes(predicate));
+      if (!table || present.some(serves)) return [];
+      return `create index${table.isPartitioned ? '' : ' concurrently'} on ${table.name} ${over('', keys)}; -- ${use}`;
+    });
 
-  const btree = (...expressions: string[]) => {
-    const keys = identity
-      .map(cell)
-      .map(asKey)
-      .toSpliced(-1, 0, ...expressions);
-    return `(${keys.map((key) => `(${key})`).join(', ')})`;
-  };
-  const wanted: [unknown, string, string][] = [
-    [identity.some(isCast), 'lookups by key', btree()],
-    [lacksIndex(columns.slug), 'lookups by slug', btree(valueSql('label', stored(columns.slug)))],
-    [lacksIndex(columns.category), 'category filters', btree(valueSql('label', stored(columns.category)))],
-    [
-      columns.price,
-      'price order and filters',
-      btree(valueSql('money', stored(columns.price), source.shift(digits))),
-    ],
-    [lacksIndex(columns.createdAt), 'newest first', btree(stored(columns.createdAt)?.sql ?? '')],
-    [canIndexNames, 'name order', btree(sortNameSql(source))],
-    [canIndexNames, 'search', `using gin (${wordsSql(source)})`],
+  const keyIndexes = [root, ...variants.filter(({ rows }) => rows.table)].flatMap((place): Index[] => {
+    const identity = identityOf(place.rows);
+    if (!identity.some(isCast) && !place.rows.mayRepeatKeys) return [];
+    return [{ place, use: 'lookups by key', keys: btree(asKeys(identity)), leading: identity.slice(-1) }];
+  });
+  const names = statements(nameIndexes(tenant));
+  const reason = "the next two run Shelfgate's text functions as whoever writes the table";
+  return [
+    ...distinct(statements([...keyIndexes, ...root.all.flatMap(joinIndexes), ...fieldIndexes(tenant)])),
+    ...(names.length > 0 ? [`grant usage on schema shelfgate to public; -- ${reason}`, ...names] : []),
   ];
-  const create = `create index${table.isPartitioned ? '' : ' concurrently'} on ${table.name}`;
-  const statements = wanted
-    .filter(([isWanted]) => isWanted)
-    .map(([, use, keys]) => `${create} ${over('', keys)}; -- ${use}`);
-  if (canIndexNames) {
-    const reason = "the next two run Shelfgate's text functions as whoever writes the table";
-    statements.splice(-2, 0, `grant usage on schema shelfgate to public; -- ${reason}`);
-  }
-  return statements;
 }

@@ -50,7 +50,7 @@ interface Member extends Table {
 }
 
 const otherKinds: Record<string, string> = {
-  v: 'is a view, and changes to the tables beneath it fire none of its triggers: attach the table that holds the prices, with --where if need be',
+  v: 'is a view, and changes to the tables beneath it fire none of its triggers: map those tables themselves',
   m: 'is a materialized view, and a refresh fires no trigger',
   f: 'is a foreign table, and changes made on its own server fire no trigger here',
 };
@@ -69,7 +69,7 @@ function obstacle(member: Member): string | undefined {
   return undefined;
 }
 
-/** Refuses a table whose changes could go unlogged. The rest of the transaction sees no DDL on it. */
+/** Refuses a table whose changes could go unlogged. It sees no DDL until the plan is made. */
 export async function findTable(client: CommandClient, written: string): Promise<Table> {
   const { oid } = await resolveName(client, written);
   if (oid === null) {

@@ -1,48 +1,62 @@
-import { type Column, cell, constant, type Expression, type Mapping, type Rows } from './mapping.ts';
+import type { PartName } from '../../domain/model.ts';
 
-/** One table with a product in each row. */
-export interface FlatTable extends Pick<Mapping['products'], 'table' | 'tenant' | 'where'> {
-  readonly columns: { readonly key: Column } & Partial<
-    Record<
-      'name' | 'price' | 'slug' | 'description' | 'imageUrl' | 'category' | 'inStock' | 'createdAt',
-      Column
-    >
-  >;
+export const flatFields = [
+  'key',
+  'name',
+  'price',
+  'slug',
+  'description',
+  'imageUrl',
+  'category',
+  'inStock',
+  'createdAt',
+] as const;
+
+/** What one table with a product in each row holds. */
+export interface FlatColumns<Value> {
+  readonly columns: Partial<Record<(typeof flatFields)[number], Value>>;
   /** These two are by lower-case locale. */
-  readonly names: Readonly<Record<string, Column>>;
-  readonly descriptions: Readonly<Record<string, Column>>;
+  readonly names: Readonly<Record<string, Value>>;
+  readonly descriptions: Readonly<Record<string, Value>>;
+  readonly attributes?: Readonly<Record<string, Value>>;
 }
 
-function cells(columns: Record<string, Column | undefined>): Record<string, Expression> {
-  return Object.fromEntries(
-    Object.entries(columns).flatMap(([field, column]) => (column ? [[field, cell(column)]] : [])),
-  );
+interface Parts<Value> {
+  readonly fields: Record<string, Value>;
+  readonly nested: (Parts<Value> & { readonly part: PartName })[];
 }
 
 /** Spells out the short form, in which every part lives in the product's own row. */
-export function flatRows({ columns, names, descriptions, ...table }: FlatTable): Mapping['products'] {
+export function flatParts<Value>(
+  { columns, names, descriptions, attributes = {} }: FlatColumns<Value>,
+  constant: (text: string) => Value,
+): Parts<Value> {
+  type Fields = Record<string, Value | undefined>;
+  const given = (fields: Fields) =>
+    Object.fromEntries(
+      Object.entries(fields).filter((pair): pair is [string, Value] => pair[1] !== undefined),
+    );
+  const rows = (part: PartName, fields: Fields) => ({ part, fields: given(fields), nested: [] });
+  const optional = (part: PartName, field: string, value: Value | undefined) =>
+    value === undefined ? [] : [rows(part, { [field]: value })];
+
   const { key, price, imageUrl, category, inStock, ...own } = columns;
-  const optional = (part: Rows['part'], field: string, column: Column | undefined): Rows[] =>
-    column ? [{ part, fields: cells({ [field]: column }), nested: [] }] : [];
-  const translations = Object.keys({ ...names, ...descriptions }).map(
-    (locale): Rows => ({
-      part: 'translation',
-      fields: {
-        locale: constant(locale),
-        ...cells({ name: names[locale], description: descriptions[locale] }),
-      },
-      nested: [],
-    }),
-  );
   return {
-    part: 'product',
-    ...table,
-    fields: cells({ key, ...own }),
+    fields: given({ key, ...own }),
     nested: [
-      ...translations,
+      ...Object.keys({ ...names, ...descriptions }).map((locale) =>
+        rows('translation', {
+          locale: constant(locale),
+          name: names[locale],
+          description: descriptions[locale],
+        }),
+      ),
       ...optional('category', 'name', category),
       ...optional('image', 'url', imageUrl),
-      { part: 'variant', fields: cells({ key, inStock }), nested: optional('price', 'amount', price) },
+      ...Object.entries(attributes).map(([name, value]) =>
+        rows('attribute', { name: constant(name), value }),
+      ),
+      { ...rows('variant', { key, inStock }), nested: optional('price', 'amount', price) },
     ],
   };
 }

@@ -44,6 +44,8 @@ export interface Rows {
   readonly where?: Expression;
   /** The parent's row counts only if it has one of these. */
   readonly isRequired?: boolean;
+  /** No index keeps the keys unique, so reads leave out one that names several rows. */
+  readonly mayRepeatKeys?: true;
   /** Of variants: this one stands in where the product has no other. */
   readonly isFallback?: boolean;
   /** Of prices: none of them is in the default list, so that reads of it can pass them by. */
@@ -93,6 +95,11 @@ export function constant(value: string | boolean): Expression {
 export function columnOf(expression: Expression | undefined): Column | undefined {
   const column = expression?.columns[0];
   return column && cell(column).sql === expression.sql ? column : undefined;
+}
+
+/** The columns that tell one product or variant from another. */
+export function identityOf({ tenant, fields }: Pick<Rows, 'tenant' | 'fields'>): Column[] {
+  return [tenant, columnOf(fields.key)].filter((column) => column !== undefined);
 }
 
 /** The SQL over another row than `t`, or with an empty alias over unqualified columns. */

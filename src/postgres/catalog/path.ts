@@ -1,5 +1,5 @@
 import { fieldOf, model } from '../../domain/model.ts';
-import { type Expression, keyTypeOf, tableSql } from './mapping.ts';
+import { cell, type Expression, identityOf, keyTypeOf, over, tableSql } from './mapping.ts';
 import type { Place } from './place.ts';
 import { and, asKey, isUsableKey, valueSql } from './values.ts';
 
@@ -17,6 +17,13 @@ export function ownConditions(place: Place): string[] {
   // The built-in tables have constraints for this.
   if (table && table.schema !== 'shelfgate' && isEntity(place) && fields.key) {
     conditions.push(isUsableKey(place.bind(fields.key)));
+  }
+  if (table && place.rows.mayRepeatKeys) {
+    const isTwin = identityOf(place.rows).map(
+      (it) => `${over('twin', asKey(cell(it)))} = ${asKey(place.cell(it))}`,
+    );
+    if (where) isTwin.push(`(${over('twin', where.sql)})`);
+    conditions.push(`(select count(*) from ${tableSql(table)} twin where ${and(isTwin)}) = 1`);
   }
   return conditions;
 }

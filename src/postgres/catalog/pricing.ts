@@ -40,9 +40,14 @@ export class Pricing {
     return fieldSql(price, 'amount', this.shift);
   }
 
+  /** That a row is in the list, now or later, whatever its amount. */
+  inList(price: Place): string[] {
+    return this.#conditions(price, `'infinity'`, '<');
+  }
+
   /** That a row is a price in the list, now or later. */
   unended(price: Place): string[] {
-    return [`${this.amount(price)} is not null`, ...this.#conditions(price, `'infinity'`, '<')];
+    return [`${this.amount(price)} is not null`, ...this.inList(price)];
   }
 
   applying(price: Place): string[] {

@@ -52,8 +52,9 @@ function aspectsBelow(place: Place): ListAspect[] {
   return [...new Set([...own, ...(parent && rows.isRequired ? aspectsBelow(parent) : [])])];
 }
 
-/** The columns of all the categories, if the products' own row has them. */
+/** The columns of all the categories, if the products' own row has them and cannot hide another row. */
 function ownCategories({ root }: Source): Column[] | undefined {
+  if (root.rows.mayRepeatKeys) return undefined;
   const columns = root
     .sourcesOf('category')
     .map(({ rows, tablePlace }) =>
@@ -64,6 +65,7 @@ function ownCategories({ root }: Source): Column[] | undefined {
 
 /** Whether a change to what a slug stands for is logged under that slug. If not, it is one to an aspect. */
 export function logsSlugs({ root }: Source): boolean {
+  if (root.rows.mayRepeatKeys) return false;
   const hasOtherTables = root.holderOf('status')?.tablePlace !== root && root.holderOf('status');
   return (
     !!columnOf(root.rows.fields.slug) && !hasOtherTables && !root.nested.some(({ rows }) => rows.isRequired)

@@ -1,13 +1,12 @@
-import { type FlatTable, flatRows } from '../catalog/flat.ts';
-import type { Column, Mapping } from '../catalog/mapping.ts';
+import { type FlatColumns, flatParts } from '../catalog/flat.ts';
+import { type Column, cell, constant, type Mapping, over } from '../catalog/mapping.ts';
 import type { CommandClient } from '../command-client.ts';
 import { onlyRow } from '../statement.ts';
 import type { DescribedColumn } from './fit.ts';
+import { uniquenessOf } from './uniqueness.ts';
 
 /** A mapping as release 0.1.0 stored it: one table, by its quoted name. */
-interface StoredMapping
-  extends Pick<Mapping, 'priceUnit' | 'writable'>,
-    Pick<FlatTable, 'columns' | 'names' | 'descriptions'> {
+interface StoredMapping extends Pick<Mapping, 'priceUnit' | 'writable'>, FlatColumns<Column> {
   readonly table: string;
   readonly tenant: { readonly id: string } | { readonly column: Column };
   readonly condition?: { readonly sql: string; readonly columns: readonly Column[] };
@@ -15,10 +14,12 @@ interface StoredMapping
 
 const compared = ['key', 'slug', 'category'];
 
-function each<Columns extends object>(columns: Columns, isCompared: (field: string) => boolean): Columns {
-  const entries = Object.entries(columns).map(([field, { name, type }]: [string, Column]) => [
+const plain = ({ name, type }: Column): Column => ({ name, type });
+
+function cells(columns: Readonly<Record<string, Column>>, comparedFields: string[] = []) {
+  const entries = Object.entries(columns).map(([field, column]) => [
     field,
-    { name, type, ...(isCompared(field) && { isCompared: true }) },
+    cell({ ...plain(column), ...(comparedFields.includes(field) && { isCompared: true }) }),
   ]);
   return Object.fromEntries(entries);
 }
@@ -40,19 +41,25 @@ export async function upgradeStoredMappings(client: CommandClient): Promise<void
       const { declaredType, labels } = described.find((column) => column.name === name) ?? {};
       return { name, type, ...(declaredType && labels && { enumeration: { name: declaredType, labels } }) };
     };
-    const products = flatRows({
+    const flat = {
+      columns: cells(old.columns, compared),
+      names: cells(old.names),
+      descriptions: cells(old.descriptions),
+    };
+    const products: Mapping['products'] = {
+      part: 'product',
       table,
-      ...('column' in old.tenant && each({ tenant: old.tenant.column }, () => true)),
+      ...('column' in old.tenant && { tenant: { ...plain(old.tenant.column), isCompared: true } }),
       ...(old.condition && {
         where: { sql: old.condition.sql, type: 'boolean', columns: old.condition.columns.map(inCondition) },
       }),
-      columns: each(old.columns, (field) => compared.includes(field)),
-      names: each(old.names, () => false),
-      descriptions: each(old.descriptions, () => false),
-    });
+      ...flatParts(flat, constant),
+    };
+    const predicate = old.condition && over('', old.condition.sql);
+    const { isUnique, isPartitioned } = await uniquenessOf(client, table, products, predicate);
     const { priceUnit, writable } = old;
     const mapping: Mapping = {
-      products,
+      products: isPartitioned && !isUnique ? { ...products, mayRepeatKeys: true } : products,
       ...('id' in old.tenant && { tenantId: old.tenant.id }),
       priceUnit,
       writable,
