@@ -61,7 +61,11 @@ export class AnswerSize {
 
   #isAllowed(): boolean {
     const room = Math.max(this.#bytes, this.#values * valueBytes);
-    if (room > ordinaryBytes) this.refusal ??= this.#take(room);
+    if (room > ordinaryBytes && !this.refusal) {
+      this.refusal = this.#take(room);
+      // At once, or large answers that are built side by side would all refuse each other.
+      if (this.refusal) this.#caller.settle();
+    }
     return !this.refusal;
   }
 

@@ -79,7 +79,7 @@ const floods = {
       await sleep(1000);
       return cpuMs() - before;
     };
-    await until('the first events', async () => (await costOf('select')) < 300, 120_000);
+    await until('the first events', async () => (await costOf('select')) < 300, 60_000);
     const unwatched = (rows) => `update shelfgate.products set price_minor = price_minor + 1
       where tenant_id = 'acme' and substr(key, 2)::int between 251 and ${250 + rows}`;
     console.log('CPU ms in the second after', {
@@ -94,13 +94,8 @@ const floods = {
   },
 };
 
-async function withstand(postgres, flood) {
-  const gateway = await spawnGateway({
-    DATABASE_URL: postgres.url,
-    JWT_SECRET: secret,
-    TRUSTED_PROXIES: 'loopback',
-    NODE_OPTIONS: '--max-old-space-size=256',
-  });
+/** Runs one flood, and hangs up on all of it. */
+async function withstand(gateway, sql, flood) {
   const proc = (file) => readFileSync(`/proc/${gateway.pid}/${file}`, 'utf8');
   const cpuMs = () =>
     proc('stat')
@@ -117,33 +112,41 @@ async function withstand(postgres, flood) {
       ({ data }) => data?.product.key === 'p1',
       () => false,
     );
-  await read();
-  const reads = [];
+  const reads = [await read()];
   const reading = setInterval(() => reads.push(read()), 20);
   try {
-    const statuses = JSON.stringify(tally(await flood({ send, sql: postgres.sql, cpuMs })));
+    const statuses = JSON.stringify(tally(await flood({ send, sql, cpuMs })));
     clearInterval(reading);
-    const answered = (await Promise.all([...reads, read()])).filter(Boolean).length;
+    reads.push(read());
+    const answered = (await Promise.all(reads)).filter(Boolean).length;
     const peakMb = Number.parseInt(proc('status').split('VmHWM:')[1], 10) >> 10;
-    if (peakMb >= maxResidentMb || answered <= reads.length) process.exitCode = 1;
-    return { statuses, 'peak MB': peakMb, "neighbour's reads": `${answered} of ${reads.length + 1}` };
+    if (peakMb >= maxResidentMb || answered < reads.length) process.exitCode = 1;
+    return `${statuses}; peak so far ${peakMb} MB; ${answered} of the neighbour's ${reads.length} reads answered`;
   } finally {
     clearInterval(reading);
     for (const { socket } of calls) socket.destroy();
-    await gateway.kill();
   }
 }
 
 const postgres = await startPostgres();
+const env = { DATABASE_URL: postgres.url, JWT_SECRET: secret, TRUSTED_PROXIES: 'loopback' };
+let gateway;
 try {
-  await runCommand(['migrate'], { env: { DATABASE_URL: postgres.url } });
+  await runCommand(['migrate'], { env });
   await postgres.sql(`insert into shelfgate.tenants values ('acme', 'USD', 2), ('other', 'USD', 2);
     insert into shelfgate.products (tenant_id, key, price_minor, description)
     select id, 'p' || n, 100, repeat('x', 1024) from shelfgate.tenants, generate_series(1, 1300) n`);
-
+  // Arguments are further options for the gateway's Node.
+  gateway = await spawnGateway({
+    ...env,
+    NODE_OPTIONS: ['--max-old-space-size=256', ...process.argv.slice(2)].join(' '),
+  });
   for (const [title, flood] of Object.entries(floods)) {
-    if (title.includes(process.argv[2] ?? '')) console.log(title, await withstand(postgres, flood));
+    console.log(`${title}: ${await withstand(gateway, postgres.sql, flood)}`);
+    // Points are earned back, so that the next flood meets the other limits too.
+    await sleep(2000);
   }
 } finally {
+  await gateway?.kill();
   await postgres.stop();
 }

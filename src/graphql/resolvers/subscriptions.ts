@@ -27,12 +27,12 @@ function endOnExpiry(session: Session, watch: Watch): () => void {
 
 /**
  * It is pulled by the connection, and reads a product only when it is about to send it. So what it sends
- * is fresh however slow the consumer is. `spellings` holds the caller's keys by canonical key.
+ * is fresh however slow the consumer is. `spellingsOf` gives the caller's keys for a canonical key.
  */
 async function* changes(
   session: Session,
   watch: Watch,
-  spellings: Map<string | undefined, string[]>,
+  spellingsOf: (canonical: string | undefined) => string[],
 ): AsyncGenerator<ProductChange> {
   const absent = new Set<string>();
   const { source, currency } = session.tenant;
@@ -42,7 +42,7 @@ async function* changes(
       throw unavailable('The catalog was replaced: subscribe again.');
     }
   };
-  for (const key of spellings.get(undefined) ?? []) yield { key, product: null };
+  for (const key of spellingsOf(undefined)) yield { key, product: null };
   for (let keys = await watch.take(); keys !== 'done'; keys = await watch.take()) {
     if (keys instanceof Refusal) throw keys;
     await renew();
@@ -54,7 +54,7 @@ async function* changes(
       if (watch.hasEnded) break;
       // That something changed about a product which the caller may not see is no news for it.
       if (product || !absent.has(canonical)) {
-        for (const key of spellings.get(canonical) ?? []) yield { key, product };
+        for (const key of spellingsOf(canonical)) yield { key, product };
       }
       if (product) absent.delete(canonical);
       else absent.add(canonical);
@@ -71,9 +71,10 @@ export const subscriptionResolvers: Resolvers = {
         if (session.staleForMs !== undefined) throw unavailable('Postgres is out of reach.');
         const distinct = [...new Set(keys)];
         const canonical = lookupKeys(session, distinct);
-        const spellings = Map.groupBy(distinct, (_, index) => canonical[index]);
+        const spellingsOf = (key: string | undefined) =>
+          distinct.filter((_, index) => canonical[index] === key);
         session.reading.charge(2);
-        const watched = [...spellings.keys()].filter((key) => key !== undefined);
+        const watched = [...new Set(canonical)].filter((key) => key !== undefined);
         const { services, tenant, grant, caller, requestBytes, documentBytes } = session;
         const subscriber = { token: grant.identity, address: caller.address, requestBytes, documentBytes };
         const watch = services.feed.watch(tenant, watched, subscriber);
@@ -82,7 +83,7 @@ export const subscriptionResolvers: Resolvers = {
           cancelExpiry();
           watch.end('done');
         };
-        return changes(session, watch, spellings);
+        return changes(session, watch, spellingsOf);
       },
       resolve: (change: ProductChange) => change,
     },
