@@ -1,6 +1,7 @@
 // Floods a process whose old heap is capped at 256 MB with one tenant's public token, while another tenant
 // reads. It fails unless the process stays up and under 450 MB, and the neighbour gets every answer. Needs Linux.
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { client, readOnly, secret, tokenFor } from '../support/gateway.ts';
 import { runCommand, spawnGateway } from '../support/processes.ts';
@@ -137,10 +138,13 @@ try {
     insert into shelfgate.products (tenant_id, key, price_minor, description)
     select id, 'p' || n, 100, repeat('x', 1024) from shelfgate.tenants, generate_series(1, 1300) n`);
   // Arguments are further options for the gateway's Node.
-  gateway = await spawnGateway({
-    ...env,
-    NODE_OPTIONS: ['--max-old-space-size=256', ...process.argv.slice(2)].join(' '),
-  });
+  gateway = await spawnGateway(
+    {
+      ...env,
+      NODE_OPTIONS: ['--max-old-space-size=256', ...process.argv.slice(2)].join(' '),
+    },
+    { command: [process.execPath, join(import.meta.dirname, '../../dist/cli/bin.js')] },
+  );
   for (const [title, flood] of Object.entries(floods)) {
     console.log(`${title}: ${await withstand(gateway, postgres.sql, flood)}`);
     // Points are earned back, so that the next flood meets the other limits too.
