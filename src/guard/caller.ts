@@ -6,12 +6,11 @@ import type { RateLimits } from './rate-limits.ts';
 export const ordinaryBytes = 64 * 1024;
 /** Past this, each KB of a body or an answer costs a point. */
 const freeBytes = 256 * 1024;
-/** A lone client gets a quarter, which is the largest answer. */
-const capacityBytes = 128 * 1024 * 1024;
 
-function roomFor(what: string): Budget {
+/** A lone client gets a quarter, which must hold the largest that there can be. */
+function roomFor(what: string, megabytes: number): Budget {
   const wait = { retryAfterSeconds: 1 };
-  return new Budget(capacityBytes, [
+  return new Budget(megabytes * 1024 * 1024, [
     {
       share: halfOfRoom,
       refusal: () => new Refusal('OVERLOADED', `This tenant's ${what} fill its share of memory.`, wait),
@@ -26,8 +25,8 @@ function roomFor(what: string): Budget {
 /** What all the requests of a process draw on. */
 export class Allowances {
   readonly rates: RateLimits;
-  readonly bodies = roomFor('request bodies');
-  readonly answers = roomFor('large or unread answers');
+  readonly bodies = roomFor('request bodies', 64);
+  readonly answers = roomFor('large or unread answers', 128);
 
   constructor(rates: RateLimits) {
     this.rates = rates;

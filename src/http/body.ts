@@ -28,29 +28,40 @@ export function readBody(req: IncomingMessage, caller: Caller, done: BodyCallbac
 }
 
 function collect(req: IncomingMessage, declared: number, caller: Caller, done: BodyCallback): void {
-  let chunks: Buffer[] | undefined = [];
+  /** Undefined once the outcome is known. */
+  let buffer: Buffer | undefined = noBody;
   let size = 0;
   const end = (outcome: Buffer | Error | undefined) => {
-    if (!chunks) return;
-    chunks = undefined;
+    if (!buffer) return;
+    buffer = undefined;
     done(outcome);
   };
   req.on('data', (chunk: Buffer) => {
-    if (!chunks) return;
-    chunks.push(chunk);
+    if (!buffer) return;
+    const start = size;
     size += chunk.length;
-    // An ordinary body comes whole.
-    if (size === declared && size <= ordinaryBytes && chunks.length === 1) return;
     if (size > limits.bodyBytes) return end(tooLarge());
     try {
-      // A chunk is an object, however few bytes it has.
-      caller.holdBody(Math.max(size, declared, 256 * chunks.length));
+      // An ordinary body comes whole, and takes no room.
+      if (start === 0 && size === declared) buffer = chunk;
+      else {
+        if (size > buffer.length)
+          buffer = enlarged(buffer, Math.max(declared, Math.min(2 * start, limits.bodyBytes), size), caller);
+        chunk.copy(buffer, start);
+      }
     } catch (error) {
       end(error as Error);
     }
   });
-  req.on('end', () => chunks && end(chunks.length > 1 ? Buffer.concat(chunks) : (chunks[0] ?? noBody)));
+  req.on('end', () => end(buffer?.length === size ? buffer : buffer?.subarray(0, size)));
   req.on('close', () => end(undefined));
+}
+
+function enlarged(buffer: Buffer, bytes: number, caller: Caller): Buffer {
+  caller.holdBody(bytes);
+  const larger = Buffer.allocUnsafe(bytes);
+  buffer.copy(larger);
+  return larger;
 }
 
 const [quote, backslash, comma, openArray, closeArray, openObject, closeObject] = Buffer.from('"\\,[]{}');

@@ -119,7 +119,8 @@ export class Lanes {
     const { 'content-type': contentType = jsonType, ...headers } = Object.fromEntries(response.headers);
     delete headers['content-length'];
 
-    if (response.body && !contentType.startsWith('application/')) {
+    // In this order, because asking for the body as a stream copies it.
+    if (!contentType.startsWith('application/') && response.body) {
       await session.settle();
       this.#record(req, 'yoga', response.status, startedAt);
       sendStream(res, response, caller, session.onDisconnect);
