@@ -77,6 +77,8 @@ export class ProductFeed {
         known,
         clock,
         renew: () => changeLog.acquire(tenantId).then(() => changeLog.tenant(tenantId)),
+        takeRoom: () => this.#seats.takeTopic(tenantId),
+        freeRoom: () => this.#seats.freeTopic(tenantId),
       });
       this.#byTenant.set(tenantId, topics);
     }

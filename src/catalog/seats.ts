@@ -19,6 +19,9 @@ export interface Subscriber {
 const fewSeats = 8;
 const fairShare = (room: number) => Math.max(halfOfRoom(room), Math.min(room, fewSeats));
 
+const topicBytes = 900;
+const everyClient = '*';
+
 const wait = { retryAfterSeconds: 10 };
 const overloaded = (message: string) => () => new Refusal('OVERLOADED', message, wait);
 const limited = (message: string) => () => new Refusal('RATE_LIMITED', message, wait);
@@ -30,7 +33,7 @@ export class Seats {
     { share: halfOfRoom, refusal: overloaded("This tenant's subscriptions fill its share of memory.") },
     {
       share: (room) => 0.9 * room,
-      refusal: limited("This client's subscriptions fill its share of memory."),
+      refusal: limited('These subscriptions fill their share of memory.'),
     },
   ]);
 
@@ -53,6 +56,15 @@ export class Seats {
     ]);
   }
 
+  /** Room for one lookup that a tenant's subscribers follow together. It may refuse. */
+  takeTopic(tenantId: string): void {
+    this.#memory.take([tenantId, everyClient], topicBytes);
+  }
+
+  freeTopic(tenantId: string): void {
+    this.#memory.giveBack([tenantId, everyClient], topicBytes);
+  }
+
   /** It may refuse. The function given back frees the seat. */
   take(tenantId: string, subscriber: Subscriber, keys: number): () => void {
     const { token, address, requestBytes, documentBytes } = subscriber;
@@ -64,7 +76,7 @@ export class Seats {
     };
     try {
       counted.growTo(Math.max(1, Math.ceil(requestBytes / 1024)));
-      memory.growTo(20_000 + 4 * requestBytes + documentBytes + 300 * keys);
+      memory.growTo(20_000 + 3 * requestBytes + documentBytes + 170 * keys);
     } catch (error) {
       free();
       throw error;

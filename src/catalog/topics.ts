@@ -39,6 +39,9 @@ export interface TopicsOptions {
   readonly clock: Clock;
   /** Takes the lease, and gives the tenant as it then is. */
   readonly renew: () => Promise<Tenant>;
+  /** Called for each topic that is added, and may refuse it. */
+  readonly takeRoom: () => void;
+  readonly freeRoom: () => void;
 }
 
 const roundSize = 1000;
@@ -71,16 +74,24 @@ export class Topics {
     return this.#byName.size === 0;
   }
 
-  /** Replaces what the follower follows. What it saw may be out of date already. */
-  follow(follower: Follower, seen: readonly Seen[]): void {
+  /**
+   * Replaces what the follower follows. What it saw may be out of date already. Gives a refusal if
+   * there was no room to follow all of it.
+   */
+  follow(follower: Follower, seen: readonly Seen[]): Refusal | undefined {
     const before = follower.topics;
     follower.round = this.#round;
     const digestsSeen = new Map<Topic, string>();
-    for (const lookup of seen) {
-      const topic = this.#topicOf(lookup);
-      const digest = digestOf(lookup.value);
-      // An event that saw two values has at least one wrong.
-      digestsSeen.set(topic, (digestsSeen.get(topic) ?? digest) === digest ? digest : '');
+    let refusal: Refusal | undefined;
+    try {
+      for (const lookup of seen) {
+        const topic = this.#topicOf(lookup);
+        const digest = digestOf(lookup.value);
+        // An event that saw two values has at least one wrong.
+        digestsSeen.set(topic, (digestsSeen.get(topic) ?? digest) === digest ? digest : '');
+      }
+    } catch (error) {
+      refusal = error as Refusal;
     }
     for (const [topic, digest] of digestsSeen) {
       topic.followers.set(follower, digest);
@@ -92,6 +103,7 @@ export class Topics {
       topic.followers.delete(follower);
       if (topic.followers.size === 0) this.#drop(topic);
     }
+    return refusal;
   }
 
   /** Null stands for every scope. */
@@ -104,6 +116,7 @@ export class Topics {
     const name = `${cache.kind.name}:${cache.kind.id(args)}`;
     let topic = this.#byName.get(name);
     if (!topic) {
+      this.#options.takeRoom();
       topic = { name, cache, args, followers: new Map(), digest: undefined, scopes: [], endsAt: Infinity };
       this.#byName.set(name, topic);
     }
@@ -113,6 +126,7 @@ export class Topics {
   #drop(topic: Topic): void {
     this.#index(topic, []);
     this.#byName.delete(topic.name);
+    this.#options.freeRoom();
     this.#doubted.delete(topic);
   }
 

@@ -1,4 +1,4 @@
-// Floods a process whose old heap is capped at 256 MB with one tenant's public token, while another tenant
+// Floods a process whose heap is capped at 256 MB with one tenant's public token, while another tenant
 // reads. It fails unless the process stays up and under 450 MB, and the neighbour gets every answer. Needs Linux.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -93,6 +93,18 @@ const floods = {
     });
     return statuses;
   },
+  async '1,000 subscriptions of 250 keys that no other watches'({ send }) {
+    const text = (n) =>
+      post(
+        token,
+        { query: watchQuery, variables: { keys: times(250, (key) => `${n}.${key}`) } },
+        { ...asEvents, from: address(n) },
+      );
+    const statuses = [];
+    while (statuses.length < 1000)
+      statuses.push(...(await Promise.all(times(50, (n) => send(text(statuses.length + n))).map(readAll))));
+    return statuses;
+  },
 };
 
 /** Runs one flood, and hangs up on all of it. */
@@ -141,7 +153,7 @@ try {
   gateway = await spawnGateway(
     {
       ...env,
-      NODE_OPTIONS: ['--max-old-space-size=256', ...process.argv.slice(2)].join(' '),
+      NODE_OPTIONS: ['--max-old-space-size=256 --max-semi-space-size=16', ...process.argv.slice(2)].join(' '),
     },
     { command: [process.execPath, join(import.meta.dirname, '../../dist/cli/bin.js')] },
   );
