@@ -32,8 +32,9 @@ const addLocale = (locale) => `insert into shelfgate.tenants values ('acme', 'US
 describe.skipIf(!hasServers)('commands behind a pooler', () => {
   test('each new locale gets its index, from commands side by side, and no lock is left behind', async () => {
     const { sql, onPooler } = await pooledDatabase();
+    // With more sessions than a build has statements, no two of those meet the same one.
     const keepBusy = () => onPooler((client) => client.query('select pg_sleep(0.1)'));
-    await Promise.all([1, 2, 3, 4, 5].map(keepBusy));
+    await Promise.all(Array.from({ length: 11 }, keepBusy));
     await sql(addLocale('de'));
     expect(await onPooler(buildNameIndexes)).toEqual(['de']);
     expect(
