@@ -41,6 +41,7 @@ create index products_by_more_categories on shelfgate.products using gin (more_c
 create index products_by_attribute on shelfgate.products using gin (attributes jsonb_path_ops)
   where attributes <> '[]';
 
+-- A foreign key to products would forbid a plain TRUNCATE of them, so triggers do its work.
 create table shelfgate.variants (
   tenant_id text collate "C" not null,
   key text collate "C" not null constraint key_has_1_to_200_characters check (length(key) between 1 and 200),
@@ -53,10 +54,22 @@ create table shelfgate.variants (
   compare_at_minor bigint constraint compare_at_is_not_negative check (compare_at_minor >= 0),
   in_stock boolean,
   image_url text,
-  primary key (tenant_id, key),
-  foreign key (tenant_id, product_key) references shelfgate.products on update cascade on delete cascade
+  primary key (tenant_id, key)
 );
 create index variants_by_product on shelfgate.variants (tenant_id, product_key);
 create index variants_by_option on shelfgate.variants using gin (options jsonb_path_ops)
   with (gin_pending_list_limit = 512) where options <> '[]';
 create index variants_by_price on shelfgate.variants (tenant_id, price_minor, product_key);
+
+-- A receipt holds products in the shape in which they are cached.
+alter table shelfgate.idempotency_keys add change_id uuid;
+update shelfgate.idempotency_keys set products = array_to_json(array(
+  select p - '{imageUrl,category,inStock,priceMinor}'::text[] || jsonb_build_object(
+    'status', 'ACTIVE', 'attributes', '[]'::jsonb,
+    'images', array(select jsonb_build_object('url', p -> 'imageUrl', 'alt', null) where p ->> 'imageUrl' is not null),
+    'categories', array_remove(array[p ->> 'category'], null),
+    'variants', jsonb_build_array(jsonb_build_object(
+      'key', p -> 'key', 'sku', null, 'imageUrl', null, 'inStock', p -> 'inStock', 'options', '[]'::jsonb,
+      'prices', array(select jsonb_build_object('amount', p -> 'priceMinor') where p ->> 'priceMinor' is not null))))
+  from jsonb_array_elements(products::jsonb) p))
+where products is not null;

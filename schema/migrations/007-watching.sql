@@ -95,7 +95,7 @@ end $$;
 revoke all on function shelfgate.remove_tenant_data() from public;
 do $$
 declare
-  tables text := 'products, locales, view_counts, idempotency_keys, price_history';
+  tables text := 'products, locales, view_counts, idempotency_keys, price_history, key_claims';
 begin
   execute format('create trigger remove_data after delete on shelfgate.tenants for each row
       execute function shelfgate.remove_tenant_data(%1$s);
@@ -331,6 +331,8 @@ begin
     where xid < pg_snapshot_xmax(state.candidate) and pg_visible_in_snapshot(xid, state.candidate);
   end if;
   delete from shelfgate.idempotency_keys where created_at < now() - interval '24 hours';
+  delete from shelfgate.key_claims where ctid = any (array(
+    select ctid from shelfgate.key_claims where claimed_at < now() - interval '1 hour' limit 100000 for update skip locked));
 end $$;
 
 -- An idle instance may still need any row that pruning has not given up.

@@ -8,6 +8,7 @@ import { HotKeys } from '../catalog/hot-keys.ts';
 import { KeyFilters } from '../catalog/key-filters.ts';
 import { defineKinds } from '../catalog/kinds.ts';
 import { ProductFeed } from '../catalog/product-feed.ts';
+import { SharedCommits } from '../catalog/shared-commits.ts';
 import { type Clock, systemClock } from '../domain/clock.ts';
 import type { Log } from '../domain/log.ts';
 import { KnownChanges } from '../freshness/known-changes.ts';
@@ -94,6 +95,7 @@ export function assemble(
   const lanes = new Lanes({
     services: {
       database,
+      sharedCommits: new SharedCommits(database),
       lease,
       changeLog,
       known,

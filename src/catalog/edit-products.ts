@@ -1,27 +1,24 @@
-import { Refusal } from '../domain/errors.ts';
-import { isStorable } from '../domain/keys.ts';
-import { enforceLength, enforceLimit, limits } from '../domain/limits.ts';
-import { canonicalLocale, localeProblem } from '../domain/locale.ts';
+import { quoted, Refusal } from '../domain/errors.ts';
+import { enforceLimit, limits } from '../domain/limits.ts';
+import type { ProductPatch } from '../domain/patch.ts';
 import type { Tenant } from '../postgres/catalog/tenant.ts';
-import { deleteRows, type ProductPatch, upsertRows } from '../postgres/catalog/writes.ts';
+import type { Work } from '../postgres/connections.ts';
+import { newAuthor, signature } from '../postgres/prices/author.ts';
 import { holdTenant } from '../postgres/tenants.ts';
-import { InputCheck, lookupKey, type ProductsResult } from './input-check.ts';
+import { findKeyProblems } from '../postgres/writes/key-rules.ts';
+import { lockPatched, patchesOf } from '../postgres/writes/patches.ts';
+import { breaksTableRule, deleteRows, findUnstored, readWritten } from '../postgres/writes/products.ts';
+import { removeUnlistedVariants, storePatches } from '../postgres/writes/upsert.ts';
+import {
+  InputCheck,
+  lookupKey,
+  type ProductsResult,
+  rejected,
+  type UserError,
+  userError,
+} from './input-check.ts';
+import { type ProductInput, productPatch } from './product-input.ts';
 import type { Writing } from './writing.ts';
-
-type Text = string | null | undefined;
-
-/** An undefined field stays as it is, and null clears it. */
-export interface ProductInput {
-  readonly key: string;
-  readonly name?: Text;
-  readonly slug?: Text;
-  readonly description?: Text;
-  readonly imageUrl?: Text;
-  readonly category?: Text;
-  readonly inStock?: boolean | null;
-  readonly price?: Text;
-  readonly translations?: readonly { locale: string; name?: Text; description?: Text }[] | null;
-}
 
 function assertEditable(tenant: Tenant, rows: number): void {
   if (!tenant.source.isBuiltIn) {
@@ -33,76 +30,76 @@ function assertEditable(tenant: Tenant, rows: number): void {
   enforceLimit(rows, limits.mutationRows, 'rows in a mutation');
 }
 
-function toPatch(input: ProductInput, index: number, check: InputCheck): ProductPatch {
-  const text = (value: Text, ...field: (string | number)[]) => {
-    if (value && !isStorable(value)) {
-      check.fail(
-        'INVALID_VALUE',
-        ['products', index, ...field],
-        'Text cannot hold a NUL or a lone surrogate.',
+export function countVariants(inputs: readonly ProductInput[]): number {
+  return inputs.reduce((sum, { variants }) => sum + (variants?.length ?? 0), 0);
+}
+
+/** Postgres's own message may show what the caller is not meant to see. */
+function ruleError(error: unknown, argument: string): UserError[] {
+  if (!breaksTableRule(error)) throw error;
+  return [userError('INVALID_VALUE', [argument], 'A rule of the table rejects this change.')];
+}
+
+const overruled = (key: string) => `A trigger of the table skips or alters the change to ${quoted(key)}.`;
+
+function storing(tenant: Tenant, patches: readonly ProductPatch[], actor?: string): Work<ProductsResult> {
+  const keys = patches.map(({ key }) => key);
+  const all = patchesOf(patches);
+  return async (query, rollBack) => {
+    const refuse = (errors: UserError[]) => {
+      rollBack();
+      return rejected(errors.sort((a, b) => Number(a.field[1]) - Number(b.field[1])));
+    };
+    await holdTenant(query, tenant.id);
+    await lockPatched(query, tenant.id, all);
+    const problems = await findKeyProblems(query, tenant.id, all);
+    if (problems.length > 0) {
+      return refuse(
+        problems.map(({ productKey, rule, path, message }) => {
+          const code = rule === 'ownValue' ? 'INVALID_VALUE' : 'DUPLICATE_KEY';
+          return userError(code, ['products', keys.indexOf(productKey), ...path], message);
+        }),
       );
     }
-    return value;
-  };
-  enforceLength(input.slug ?? '', limits.labelCharacters, 'a slug');
-  enforceLength(input.category ?? '', limits.labelCharacters, 'a category');
 
-  const patch: ProductPatch = {
-    name: text(input.name, 'name'),
-    slug: text(input.slug, 'slug'),
-    description: text(input.description, 'description'),
-    image_url: text(input.imageUrl, 'imageUrl'),
-    category: text(input.category, 'category'),
-    in_stock: input.inStock,
-    price_minor: input.price == null ? input.price : check.minor(input.price, ['products', index, 'price']),
-    names: {},
-    descriptions: {},
-  };
-  for (const [place, translation] of (input.translations ?? []).entries()) {
-    const problem = localeProblem(translation.locale);
-    if (problem) {
-      check.fail('INVALID_VALUE', ['products', index, 'translations', place, 'locale'], problem);
-      continue;
+    const author = (await findUnstored(query, tenant.id, all)).length > 0 ? newAuthor(actor) : undefined;
+    if (author) {
+      await query(signature(author));
+      if (patches.some(({ variants }) => variants)) await removeUnlistedVariants(query, tenant.id, all);
+      await storePatches(query, tenant.id, all);
+      const unstored = await findUnstored(query, tenant.id, all);
+      if (unstored.length > 0) {
+        return refuse(
+          unstored.map((key) => userError('INVALID_VALUE', ['products', keys.indexOf(key)], overruled(key))),
+        );
+      }
     }
-    const locale = canonicalLocale(translation.locale);
-    const name = text(translation.name, 'translations', place, 'name');
-    const description = text(translation.description, 'translations', place, 'description');
-    if (name !== undefined) patch.names[locale] = name;
-    if (description !== undefined) patch.descriptions[locale] = description;
-  }
-  return patch;
+    const written = await readWritten(query, tenant, keys);
+    const products = keys.flatMap((key) => written.get(key) ?? []);
+    return { products, userErrors: [], replayed: false, changeId: author?.changeId ?? null };
+  };
 }
 
 export async function upsertProducts(
   tenant: Tenant,
   writing: Writing,
   inputs: readonly ProductInput[],
+  actor: string | undefined,
 ): Promise<ProductsResult> {
   assertEditable(tenant, inputs.length);
+  enforceLimit(countVariants(inputs), limits.mutationVariants, 'variants in a mutation');
   const check = new InputCheck(tenant);
-  const patches = new Map(
-    inputs.map((input, index) => [
-      check.distinctKey(input.key, ['products', index, 'key'], 'INVALID_VALUE'),
-      toPatch(input, index, check),
-    ]),
-  );
+  const patches = inputs.map((input, index) => productPatch(check, input, ['products', index]));
   if (check.rejection) return check.rejection;
-  const locales = new Set([
-    ...tenant.locales,
-    ...[...patches.values()].flatMap(({ names }) => Object.keys(names)),
-  ]);
+  const locales = new Set([...tenant.locales, ...patches.flatMap(({ names }) => Object.keys(names ?? {}))]);
   if (locales.size > tenant.locales.length)
     enforceLimit(locales.size, limits.tenantLocales, 'locales in a tenant');
 
-  const stored = await writing.commit(async (query) => {
-    await holdTenant(query, tenant.id);
-    return upsertRows(query, tenant, patches);
-  });
-  const keys = [...patches.keys()];
-  writing.wrote(keys);
-  const byKey = new Map(stored.map((product) => [product.key, product]));
-  const products = keys.flatMap((key) => byKey.get(key) ?? []);
-  return { products, userErrors: [], replayed: false };
+  const result = await writing
+    .commit(storing(tenant, patches, actor))
+    .catch((error: unknown) => rejected(ruleError(error, 'products')));
+  writing.wrote(result.products.map(({ key }) => key));
+  return result;
 }
 
 /** Gives the keys that existed. Deleting what is already gone is no error, so that a retry is safe. */
@@ -110,10 +107,22 @@ export async function deleteProducts(
   tenant: Tenant,
   writing: Writing,
   keys: readonly string[],
-): Promise<string[]> {
+  actor: string | undefined,
+): Promise<{ deletedKeys: string[]; userErrors: UserError[] }> {
   assertEditable(tenant, keys.length);
   const possible = keys.flatMap((key) => lookupKey(tenant, key) ?? []);
-  const deleted = await writing.commit((query) => deleteRows(query, tenant.id, possible));
-  writing.wrote(deleted);
-  return deleted;
+  const result = await writing
+    .commit(async (query, rollBack) => {
+      await query(signature(newAuthor(actor)));
+      const { found, kept } = await deleteRows(query, tenant.id, possible);
+      if (kept.length === 0) return { deletedKeys: found, userErrors: [] };
+      rollBack();
+      const userErrors = kept.map((key) =>
+        userError('INVALID_VALUE', ['keys', keys.indexOf(key)], overruled(key)),
+      );
+      return { deletedKeys: [], userErrors };
+    })
+    .catch((error: unknown) => ({ deletedKeys: [], userErrors: ruleError(error, 'keys') }));
+  writing.wrote(result.deletedKeys);
+  return result;
 }

@@ -2,35 +2,36 @@ import { hash } from 'node:crypto';
 import { quoted, Refusal } from '../domain/errors.ts';
 import { isStorable } from '../domain/keys.ts';
 import { enforceLength, enforceLimit, limits } from '../domain/limits.ts';
-import { formatMinor } from '../domain/money.ts';
-import type { Product } from '../domain/product.ts';
-import { writeOnce } from '../postgres/catalog/idempotency.ts';
+import { defaultList, type PriceList } from '../domain/prices.ts';
 import type { Tenant } from '../postgres/catalog/tenant.ts';
-import {
-  breaksTableRule,
-  type PriceChange,
-  type PriceOutcome,
-  updatePrices,
-} from '../postgres/catalog/writes.ts';
-import type { Query } from '../postgres/connections.ts';
-import { InputCheck, type ProductsResult } from './input-check.ts';
+import type { Work } from '../postgres/connections.ts';
+import { newAuthor } from '../postgres/prices/author.ts';
+import { holdersOf, type PriceChange } from '../postgres/writes/prices.ts';
+import { breaksTableRule } from '../postgres/writes/products.ts';
+import { keepReceipt, takeKey } from '../postgres/writes/receipts.ts';
+import { InputCheck, type ProductsResult, rejected, userError } from './input-check.ts';
+import { changeAlone, type PriceRequest, rowPath } from './price-changes.ts';
 import type { Writing } from './writing.ts';
 
 export interface SetPricesInput {
-  readonly prices: readonly { key: string; amount: string; ifAmountIs?: string | null }[];
+  readonly prices: readonly {
+    key: string;
+    amount: string;
+    ifAmountIs?: string | null;
+    compareAt?: string | null;
+  }[];
+  readonly list?: string | null;
   readonly currencyCode?: string | null;
   readonly idempotencyKey?: string | null;
   readonly dryRun?: boolean | null;
 }
 
-const rowPath = (index: number, field: string) => ['input', 'prices', index, field];
 const idempotencyPath = ['input', 'idempotencyKey'];
 
-function readChanges(tenant: Tenant, input: SetPricesInput, check: InputCheck): PriceChange[] {
+function readChanges(list: PriceList, input: SetPricesInput, check: InputCheck): PriceChange[] {
   const { prices, currencyCode, idempotencyKey } = input;
-  enforceLimit(prices.length, limits.mutationRows, 'rows in a mutation');
-  if (currencyCode != null && currencyCode.toUpperCase() !== tenant.currency) {
-    const message = `Prices here are in ${tenant.currency}, not ${quoted(currencyCode)}.`;
+  if (currencyCode != null && currencyCode.toUpperCase() !== list.currency) {
+    const message = `Prices here are in ${list.currency}, not ${quoted(currencyCode)}.`;
     check.fail('CURRENCY_MISMATCH', ['input', 'currencyCode'], message);
   }
   if (idempotencyKey != null) {
@@ -39,94 +40,88 @@ function readChanges(tenant: Tenant, input: SetPricesInput, check: InputCheck): 
       check.fail('INVALID_VALUE', idempotencyPath, `${quoted(idempotencyKey)} cannot be an idempotency key.`);
     }
   }
-  return prices.map(({ key, amount, ifAmountIs }, index) => ({
-    key: check.distinctKey(key, rowPath(index, 'key'), 'NOT_FOUND'),
-    minor: check.minor(amount, rowPath(index, 'amount')),
-    expectedMinor: ifAmountIs == null ? null : check.minor(ifAmountIs, rowPath(index, 'ifAmountIs')),
+  return prices.map(({ key, amount, ifAmountIs, compareAt }, index) => ({
+    key: check.distinctKey(key, rowPath(index, 'key'), 'NOT_FOUND', 'variant'),
+    amount: check.minor(amount, rowPath(index, 'amount'), list),
+    expected: ifAmountIs == null ? null : check.minor(ifAmountIs, rowPath(index, 'ifAmountIs'), list),
+    compareAt: compareAt == null ? compareAt : check.minor(compareAt, rowPath(index, 'compareAt'), list),
   }));
 }
 
-function report(
-  tenant: Tenant,
-  changes: PriceChange[],
-  outcomes: PriceOutcome[],
-  dryRun: boolean,
-): ProductsResult {
-  const check = new InputCheck(tenant);
-  const amount = (minor: string | null) => (minor === null ? 'unpriced' : formatMinor(minor, tenant.digits));
-  const products: Product[] = [];
-  for (const [index, { key, minor, expectedMinor }] of changes.entries()) {
-    const { problem, product } = outcomes[index] ?? {};
-    if (!product) {
-      check.fail('NOT_FOUND', rowPath(index, 'key'), `There is no product ${quoted(key)}.`);
-    } else if (problem === 'PRICE_CHANGED') {
-      const message = `${quoted(key)} is ${amount(product.variants[0]?.prices[0]?.amount ?? null)}, not ${amount(expectedMinor)}.`;
-      check.fail(problem, rowPath(index, 'ifAmountIs'), message);
-    } else if (problem) {
-      check.fail(problem, rowPath(index, 'amount'), `The price column cannot hold ${amount(minor)} exactly.`);
-    } else {
-      products.push(
-        dryRun
-          ? { ...product, variants: product.variants.map((it) => ({ ...it, prices: [{ amount: minor }] })) }
-          : product,
-      );
+/** Receipts outlive an upgrade, so what a request leaves out must add nothing to its hash. */
+function hashOf({ list, changes }: PriceRequest): string {
+  const rows = changes.map(({ key, amount, expected, compareAt }) =>
+    compareAt === undefined ? [key, amount, expected] : [key, amount, expected, compareAt],
+  );
+  return hash('sha256', JSON.stringify(list.id === defaultList ? rows : [list.id, rows]));
+}
+
+function changing(tenant: Tenant, request: PriceRequest, input: SetPricesInput): Work<ProductsResult> {
+  const key = input.dryRun ? null : input.idempotencyKey;
+  return async (query, rollBack) => {
+    const receipt = key && (await takeKey(query, tenant.id, key));
+    if (receipt) {
+      rollBack();
+      const { requestHash, ...answer } = receipt;
+      if (requestHash === hashOf(request)) return { ...answer, userErrors: [], replayed: true };
+      const message = `${quoted(key)} was already used for other prices.`;
+      return rejected([userError('IDEMPOTENCY_CONFLICT', idempotencyPath, message)]);
     }
-  }
-  return check.rejection ?? { products, userErrors: [], replayed: false };
+    const result = await changeAlone(query, tenant, request);
+    if (input.dryRun || result.userErrors.length > 0) {
+      rollBack();
+      return { ...result, changeId: null };
+    }
+    if (key) await keepReceipt(query, tenant.id, key, { ...result, requestHash: hashOf(request) });
+    return result;
+  };
 }
 
 export async function setPrices(
   tenant: Tenant,
   writing: Writing,
   input: SetPricesInput,
+  actor: string | undefined,
 ): Promise<ProductsResult> {
-  if (!tenant.source.mapping.writable) {
+  const { source } = tenant;
+  if (!source.mapping.writable || holdersOf(source).length === 0) {
     throw new Refusal(
       'FORBIDDEN',
       'This catalog is an attached table that was not attached with --writable.',
     );
   }
+  enforceLimit(input.prices.length, limits.mutationRows, 'rows in a mutation');
+  const list = tenant.lists.get(input.list ?? defaultList);
+  if (!list) {
+    const message = `There is no price list ${quoted(input.list ?? '')}.`;
+    return rejected([userError('NOT_FOUND', ['input', 'list'], message)]);
+  }
   const check = new InputCheck(tenant);
-  const changes = readChanges(tenant, input, check);
+  if (list.id !== defaultList && !source.isBuiltIn) {
+    check.fail(
+      'INVALID_VALUE',
+      ['input', 'list'],
+      'Only the default list of an attached table can be written.',
+    );
+  }
+  const request = { list, changes: readChanges(list, input, check), author: newAuthor(actor) };
   if (check.rejection) return check.rejection;
 
-  const dryRun = input.dryRun ?? false;
-  const apply = async (query: Query) =>
-    report(tenant, changes, await updatePrices(query, tenant, changes, dryRun), dryRun);
-
-  const applyOnce = async (query: Query, rollBack: () => void, key: string): Promise<ProductsResult> => {
-    const requestHash = hash('sha256', JSON.stringify(changes.map((change) => Object.values(change))));
-    const result = await writeOnce(query, rollBack, { tenantId: tenant.id, key, requestHash }, () =>
-      apply(query),
-    );
-    if ('userErrors' in result) return result;
-    if (result.requestHash !== requestHash) {
-      check.fail(
-        'IDEMPOTENCY_CONFLICT',
-        idempotencyPath,
-        `${quoted(key)} was already used for other prices.`,
-      );
-    }
-    return check.rejection ?? { products: result.products, userErrors: [], replayed: true };
-  };
-
-  const { idempotencyKey } = input;
-  const result = await writing
-    .commit((query, rollBack) =>
-      idempotencyKey == null || dryRun ? apply(query) : applyOnce(query, rollBack, idempotencyKey),
-    )
-    .catch((error: unknown) => {
+  const mayShare =
+    source.isBuiltIn && list.id === defaultList && !input.dryRun && input.idempotencyKey == null;
+  const result =
+    (mayShare && (await writing.share(request))) ||
+    (await writing.commit(changing(tenant, request, input)).catch((error: unknown) => {
+      if (!breaksTableRule(error)) throw error;
       // Postgres's own message may show columns that are not mapped.
-      if (breaksTableRule(error)) {
-        check.fail(
-          'PRICE_NOT_STORABLE',
-          ['input', 'prices'],
-          'A rule of the table rejects one of these prices.',
-        );
-      }
-      if (check.rejection) return check.rejection;
-      throw error;
-    });
-  if (!dryRun && !result.replayed) writing.wrote(result.products.map((product) => product.key));
-  return result;
+      const message = 'A rule of the table rejects one of these prices.';
+      return rejected([userError('PRICE_NOT_STORABLE', ['input', 'prices'], message)]);
+    }));
+  if (!input.dryRun && !result.replayed)
+    writing.wrote(
+      result.products.map(({ key }) => key),
+      list.id,
+    );
+  // Only the built-in tables have a history.
+  return source.isBuiltIn ? result : { ...result, changeId: null };
 }

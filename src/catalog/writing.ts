@@ -1,14 +1,19 @@
 import type { Clock } from '../domain/clock.ts';
 import { isTemporary } from '../domain/errors.ts';
+import { defaultList } from '../domain/prices.ts';
 import type { Lease } from '../freshness/lease.ts';
 import { withDeadline } from '../guard/deadline.ts';
 import type { Tenant } from '../postgres/catalog/tenant.ts';
 import type { Work } from '../postgres/connections.ts';
 import type { Database } from '../postgres/database.ts';
 import type { Caches } from './caches.ts';
+import type { ProductsResult } from './input-check.ts';
+import type { PriceRequest } from './price-changes.ts';
+import type { SharedCommits } from './shared-commits.ts';
 
 export interface WritingServices {
   readonly database: Database;
+  readonly sharedCommits: SharedCommits;
   readonly lease: Lease;
   readonly caches: Caches;
   readonly clock: Clock;
@@ -21,7 +26,8 @@ const writeThroughWaitMs = 150;
 export class Writing {
   readonly #services: WritingServices;
   readonly #tenant: Tenant;
-  readonly #keys = new Set<string>();
+  /** Product keys by list. The default list's prices are in the product's own copy. */
+  #written = new Map<string, Set<string>>();
   #committedAt: number | undefined;
 
   constructor(services: WritingServices, tenant: Tenant) {
@@ -46,23 +52,42 @@ export class Writing {
     }
   }
 
-  wrote(keys: readonly string[]): void {
-    for (const key of keys) this.#keys.add(key);
+  /** As `commit`, in a transaction that other requests may share. Undefined if the request has to be run alone. */
+  async share(request: PriceRequest): Promise<ProductsResult | undefined> {
+    const result = await this.#services.sharedCommits.run(this.#tenant, request);
+    if (result) this.#committedAt = this.#services.clock.monotonic();
+    return result;
+  }
+
+  wrote(productKeys: readonly string[], list = defaultList): void {
+    for (const key of productKeys)
+      this.#written.set(list, (this.#written.get(list) ?? new Set<string>()).add(key));
   }
 
   /** Resolves when every instance is bound to show the writes. It never rejects: they are committed. */
   async settle(): Promise<void> {
     if (this.#committedAt === undefined) return;
-    const keys = [...this.#keys];
-    this.#keys.clear();
+    const written = this.#written;
+    this.#written = new Map();
     await Promise.all([
       this.#services.lease.outlast(this.#committedAt),
-      keys.length > 0 && withDeadline(this.#writeThrough(keys), writeThroughWaitMs, () => {}).catch(() => {}),
+      written.size > 0 &&
+        withDeadline(this.#writeThrough(written), writeThroughWaitMs, () => {}).catch(() => {}),
     ]);
   }
 
-  async #writeThrough(keys: readonly string[]): Promise<void> {
+  async #writeThrough(written: ReadonlyMap<string, ReadonlySet<string>>): Promise<void> {
     await this.#services.lease.catchUp();
-    await this.#services.caches.product.writeThrough(this.#tenant, keys);
+    const { product, prices } = this.#services.caches;
+    await Promise.all(
+      Array.from(written, ([list, keys]) =>
+        list === defaultList
+          ? product.writeThrough(this.#tenant, [...keys])
+          : prices.writeThrough(
+              this.#tenant,
+              Array.from(keys, (key) => ({ list, key })),
+            ),
+      ),
+    );
   }
 }

@@ -7,6 +7,7 @@ export const limits = {
   lookupKeys: 250,
   pageRows: 250,
   mutationRows: 1000,
+  mutationVariants: 10_000,
   keyCharacters: 200,
   /** Slugs and categories, which must fit in an index entry. */
   labelCharacters: 255,

@@ -1,4 +1,4 @@
-import { deleteProducts, upsertProducts } from '../../catalog/edit-products.ts';
+import { countVariants, deleteProducts, upsertProducts } from '../../catalog/edit-products.ts';
 import { lookupKey } from '../../catalog/input-check.ts';
 import { setPrices } from '../../catalog/set-prices.ts';
 import type { Resolvers } from '../generated.ts';
@@ -10,20 +10,29 @@ export const mutationResolvers: Resolvers = {
   Mutation: {
     setPrices: (_, { input }, { session }, { path }) =>
       session.once(path.key, () =>
-        session.write(input.prices.length, (tenant, writing) => setPrices(tenant, writing, input)),
+        session.write(input.prices.length, (tenant, writing) =>
+          setPrices(tenant, writing, input, session.grant.subject),
+        ),
       ),
     upsertProducts: (_, { products }, { session }, { path }) =>
       session.once(path.key, () =>
-        session.write(products.length, (tenant, writing) => upsertProducts(tenant, writing, products)),
+        session.write(products.length + countVariants(products), (tenant, writing) =>
+          upsertProducts(tenant, writing, products, session.grant.subject),
+        ),
       ),
     deleteProducts: (_, { keys }, { session }, { path }) =>
       session.once(path.key, () =>
         session.write(keys.length, async (tenant, writing) => {
-          const deletedKeys = await deleteProducts(tenant, writing, keys);
+          const { deletedKeys, userErrors } = await deleteProducts(
+            tenant,
+            writing,
+            keys,
+            session.grant.subject,
+          );
           return {
             deletedKeys,
             deletedIds: deletedKeys.map((key) => productId(tenant.id, key)),
-            userErrors: [],
+            userErrors,
           };
         }),
       ),
