@@ -7,11 +7,11 @@ import { after, type Eventually } from '../graphql/eventually.ts';
 import { type Services, Session } from '../graphql/session.ts';
 import type { Tenant } from '../postgres/catalog/tenant.ts';
 import { observationOf } from '../tracing/observation.ts';
-import type { CompiledLane } from './compiled-lane.ts';
+import type { CompiledLane } from '../fast-lane/compiled-lane.ts';
 import type { Exchange } from './exchange.ts';
 import { type Answer, sendAnswer, sendStream } from './reply.ts';
 import { readParams } from './request.ts';
-import { questionOf, type StoredAnswers } from './stored-answers.ts';
+import { questionOf, type StoredAnswers } from '../fast-lane/stored-answers.ts';
 import type { Lane, Traffic } from './traffic.ts';
 import type { AskYoga, Findings } from './yoga.ts';
 

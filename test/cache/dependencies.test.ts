@@ -5,7 +5,7 @@ import { MemoryTier } from '../../src/cache/memory-tier.ts';
 import { Reading } from '../../src/cache/reading.ts';
 import { Snapshot } from '../../src/domain/stamp.ts';
 import { KnownChanges } from '../../src/freshness/known-changes.ts';
-import { Question, StoredAnswers } from '../../src/http/stored-answers.ts';
+import { Question, StoredAnswers } from '../../src/fast-lane/stored-answers.ts';
 
 const tenant = { id: 'acme' };
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
-import { CompiledLane } from '../../src/http/compiled-lane.ts';
+import { CompiledLane } from '../../src/fast-lane/compiled-lane.ts';
 import { hasServers } from '../support/servers.ts';
 import { createShop, someProducts } from '../support/shop.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { KnownChanges } from '../../src/freshness/known-changes.ts';
-import { Question, StoredAnswers } from '../../src/http/stored-answers.ts';
+import { Question, StoredAnswers } from '../../src/fast-lane/stored-answers.ts';
 
 test('[tenants-apart] a question with the same checksum never gets the answer to another', () => {
   const known = new KnownChanges();

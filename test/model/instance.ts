@@ -4,7 +4,7 @@ import { Reading } from '../../src/cache/reading.ts';
 import { Writing } from '../../src/catalog/writing.ts';
 import { KnownChanges } from '../../src/freshness/known-changes.ts';
 import { Lease } from '../../src/freshness/lease.ts';
-import { Question, StoredAnswers } from '../../src/http/stored-answers.ts';
+import { Question, StoredAnswers } from '../../src/fast-lane/stored-answers.ts';
 import { tenants } from './postgres.ts';
 
 const ignore = () => {};

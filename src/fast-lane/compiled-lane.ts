@@ -1,10 +1,10 @@
 import type { Documents } from '../graphql/documents.ts';
 import { after, type Eventually } from '../graphql/eventually.ts';
-import type { Plans } from '../graphql/plans.ts';
+import type { Plans } from './plans.ts';
 import type { Session } from '../graphql/session.ts';
-import { type PersistedQueries, persistedHash } from './persisted-queries.ts';
-import type { Answer } from './reply.ts';
-import type { Params } from './request.ts';
+import { type PersistedQueries, persistedHash } from '../http/persisted-queries.ts';
+import type { Answer } from '../http/reply.ts';
+import type { Params } from '../http/request.ts';
 
 /** graphql-jit words an error for every bad value, where Yoga stops at 50. A long text counts as many. */
 const maxVariableValues = 8000;

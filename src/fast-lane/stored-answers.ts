@@ -4,9 +4,9 @@ import type { Judge } from '../cache/copy.ts';
 import { MemoryTier, weigh } from '../cache/memory-tier.ts';
 import type { Reading } from '../cache/reading.ts';
 import { Sightings } from '../cache/sightings.ts';
-import { methodOf } from './negotiation.ts';
-import { type Answer, minCompressedBytes } from './reply.ts';
-import { isJson } from './request.ts';
+import { methodOf } from '../http/negotiation.ts';
+import { type Answer, minCompressedBytes } from '../http/reply.ts';
+import { isJson } from '../http/request.ts';
 
 /** All that a query's answer depends on besides the data. */
 export class Question {

@@ -1,10 +1,10 @@
 import type { DocumentNode } from 'graphql';
 import type { CompiledQuery } from 'graphql-jit';
 import { LRUCache } from 'lru-cache';
-import { type Bytes, toJsonBytes } from './bytes.ts';
+import { type Bytes, toJsonBytes } from '../graphql/bytes.ts';
 import { Conditions } from './conditions.ts';
-import type { Document } from './documents.ts';
-import type { Operation, Variables } from './operation.ts';
+import type { Document } from '../graphql/documents.ts';
+import type { Operation, Variables } from '../graphql/operation.ts';
 import { compile, spliceRenditions, withPlaceholders } from './rendering.ts';
 import type { Renditions } from './renditions.ts';
 

@@ -7,7 +7,7 @@ import {
   type SelectionNode,
   visit,
 } from 'graphql';
-import type { Variables } from './operation.ts';
+import type { Variables } from '../graphql/operation.ts';
 
 const conditionOf = (directive: DirectiveNode) => directive.arguments?.[0]?.value;
 

@@ -1,5 +1,5 @@
 import type { Product } from '../domain/product.ts';
-import type { Bytes } from './bytes.ts';
+import type { Bytes } from '../graphql/bytes.ts';
 
 /** A product as one selection shows it, already serialized. */
 export type Rendition = Bytes;

@@ -17,12 +17,12 @@ import {
 } from 'graphql';
 import { type CompiledQuery, compileQuery, isCompiledQuery } from 'graphql-jit';
 import type { Product } from '../domain/product.ts';
-import { type Bytes, toJsonBytes } from './bytes.ts';
-import { after, all, type Eventually } from './eventually.ts';
-import type { Operation } from './operation.ts';
+import { type Bytes, toJsonBytes } from '../graphql/bytes.ts';
+import { after, all, type Eventually } from '../graphql/eventually.ts';
+import type { Operation } from '../graphql/operation.ts';
 import type { Rendition, Renditions } from './renditions.ts';
-import { extendedSchema, publicSchema } from './schema.ts';
-import type { Context, Session } from './session.ts';
+import { extendedSchema, publicSchema } from '../graphql/schema.ts';
+import type { Context, Session } from '../graphql/session.ts';
 
 // Carts and pages seldom repeat whole, but their products do. So where a query selects products, its plan
 // selects a twin of that field, whose values are scalars. The twin runs the selection once for each product,
