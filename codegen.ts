@@ -15,6 +15,7 @@ const config: CodegenConfig = {
         mappers: {
           Product: '../domain/product.ts#Product as ProductValue',
           Variant: '../domain/product.ts#ProductVariant',
+          Facets: './connection.ts#ListFacets',
           ProductConnection: './connection.ts#Connection',
         },
       },

@@ -7,6 +7,7 @@ const layers = [
   ['cli'],
   ['app'],
   ['http', 'admin'],
+  ['fast-lane'],
   ['graphql', 'files'],
   ['catalog', 'views', 'auth'],
   ['postgres', 'redis'],

@@ -11,19 +11,19 @@ import { ProductFeed } from '../catalog/product-feed.ts';
 import { SharedCommits } from '../catalog/shared-commits.ts';
 import { type Clock, systemClock } from '../domain/clock.ts';
 import type { Log } from '../domain/log.ts';
-import { KnownChanges } from '../freshness/known-changes.ts';
-import { Documents } from '../graphql/documents.ts';
+import { CompiledLane } from '../fast-lane/compiled-lane.ts';
 import { Plans } from '../fast-lane/plans.ts';
 import { Renditions } from '../fast-lane/renditions.ts';
+import { StoredAnswers } from '../fast-lane/stored-answers.ts';
+import { KnownChanges } from '../freshness/known-changes.ts';
+import { Documents } from '../graphql/documents.ts';
 import { publicSchema } from '../graphql/schema.ts';
 import { Allowances } from '../guard/caller.ts';
 import { RateLimits } from '../guard/rate-limits.ts';
 import { clientAddressBehind } from '../http/client-address.ts';
-import { CompiledLane } from '../fast-lane/compiled-lane.ts';
 import { Front } from '../http/front.ts';
 import { Lanes } from '../http/lanes.ts';
 import { PersistedQueries } from '../http/persisted-queries.ts';
-import { StoredAnswers } from '../fast-lane/stored-answers.ts';
 import { Traffic } from '../http/traffic.ts';
 import { yogaLane } from '../http/yoga.ts';
 import type { Tenant } from '../postgres/catalog/tenant.ts';
@@ -65,6 +65,7 @@ export function assemble(
   const isWatched = (tenant: Tenant) => changeLog.isWatched(tenant);
 
   const stored = new StoredAnswers(known, budget('answers'));
+  const renditions = new Renditions(budget('renditions'));
   const memory = new MemoryTier<Copy<unknown>>(
     budget('copies'),
     (copy, key) => 220 + key.length + weigh(copy.value) + weigh(copy.scopes),
@@ -73,7 +74,10 @@ export function assemble(
   const audit = new Audit({
     tiers,
     catchUp: () => lease.catchUp(),
-    onMismatch: () => stored.memory.clear(),
+    onMismatch: () => {
+      stored.memory.clear();
+      renditions.clear();
+    },
     log,
   });
   const filters = new KeyFilters({ database, known, isWatched, clock, log });
@@ -105,10 +109,10 @@ export function assemble(
       views,
       isDemo: demoToken !== undefined,
     },
-    judge: known,
+    persisted,
     isWatched,
     stored,
-    compiled: new CompiledLane(documents, new Plans(new Renditions(budget('renditions'))), persisted),
+    compiled: new CompiledLane(documents, new Plans(renditions)),
     askYoga: yogaLane({ schema: publicSchema, documents, persisted, traffic, log }),
     auditRate: settings.auditRate,
     traffic,

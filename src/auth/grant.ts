@@ -14,6 +14,8 @@ export interface Grant {
   readonly subject: string | undefined;
   /** The private price lists that it may read. */
   readonly lists: readonly string[];
+  /** Equal for a tenant's tokens that may see the same, which therefore share answers. */
+  readonly rights: string;
   /** Wall-clock milliseconds. */
   readonly expiresAt: number;
   /** The same, or minus infinity if the token does not say. */
@@ -84,5 +86,6 @@ export function grantOf(claims: JWTPayload, names: ClaimNames, identity: string)
   if (subject && !isStorable(subject)) throw badClaim('sub', 'holds a NUL or a lone surrogate');
   const lists = wordsOf(claims.lists ?? [], 'lists');
   const [expiresAt, issuedAt] = [1000 * (claims.exp ?? 0), 1000 * (claims.iat ?? -Infinity)];
-  return { tenantId, canRead, canWrite, subject, lists, expiresAt, issuedAt, identity };
+  const rights = canWrite ? writeScope : JSON.stringify(lists.toSorted());
+  return { tenantId, canRead, canWrite, subject, lists, rights, expiresAt, issuedAt, identity };
 }

@@ -11,8 +11,17 @@ export interface Trace {
   readonly costs: Set<BatchCost>;
 }
 
+/** What something that was derived from the cache depends on. */
+export interface Dependencies {
+  readonly scopes: readonly string[];
+  /** The earliest wall-clock time at which something that was read wants refreshing. */
+  readonly refreshAt: number;
+  /** The earliest time, by Postgres's clock, at which something that was read or derived is wrong. */
+  readonly endsAt: number;
+}
+
 /** One request's passage through the cache: how it may read, and what its answer came to depend on. */
-export class Reading {
+export class Reading implements Dependencies {
   /** Wall-clock time. */
   readonly now: number;
   /** Charges the request for going past memory. It may refuse. */
@@ -28,9 +37,7 @@ export class Reading {
   absences = 0;
 
   readonly #scopeLists: (readonly string[])[] = [];
-  /** The earliest time at which something that was read wants refreshing. */
   refreshAt = Infinity;
-  /** The earliest time, by the judge's clock, at which something that was read or derived is wrong. */
   endsAt = Infinity;
 
   constructor(now: number, charge: (points: number) => void) {
@@ -43,6 +50,25 @@ export class Reading {
     const scopes: string[] = [];
     for (const list of this.#scopeLists) scopes.push(...list);
     return scopes;
+  }
+
+  /** Runs `work`, and also gives what it came to depend on before it returned, if anything. */
+  during<Result>(work: () => Result): [Result, Dependencies | undefined] {
+    const { refreshAt, endsAt } = this;
+    const start = this.#scopeLists.length;
+    this.refreshAt = Infinity;
+    this.endsAt = Infinity;
+    try {
+      const result = work();
+      if (this.#scopeLists.length === start && this.endsAt === Infinity) return [result, undefined];
+      return [
+        result,
+        { scopes: this.#scopeLists.slice(start).flat(), refreshAt: this.refreshAt, endsAt: this.endsAt },
+      ];
+    } finally {
+      this.refreshAt = Math.min(this.refreshAt, refreshAt);
+      this.endAt(endsAt);
+    }
   }
 
   dependOn(scopes: readonly string[], refreshAt: number): void {

@@ -6,6 +6,8 @@ import { enforceLength, enforceLimit, limits } from '../domain/limits.ts';
 import type { PageRequest, Position, Selection, Sort } from '../domain/listing.ts';
 import { fallbackChain } from '../domain/locale.ts';
 import { maxMinor, minorBounds } from '../domain/money.ts';
+import { defaultList, type PriceList } from '../domain/prices.ts';
+import { type Attribute, groupByName, type Product } from '../domain/product.ts';
 import type { Tenant } from '../postgres/catalog/tenant.ts';
 
 export const defaultPageSize = 24;
@@ -17,6 +19,8 @@ export interface ListingInput {
     readonly minPrice?: string | null;
     readonly maxPrice?: string | null;
     readonly inStock?: boolean | null;
+    readonly attributes?: readonly Attribute[] | null;
+    readonly status?: Product['status'] | null;
   } | null;
   readonly sort?: Sort | null;
   readonly locale?: string | null;
@@ -39,7 +43,28 @@ function priceBound(
   return minor > maxMinor ? String(maxMinor) : String(minor);
 }
 
-function selectionOf({ digits }: Tenant, { search, filter }: ListingInput): Selection {
+/** A name that is given twice has the values of both. What cannot be stored matches nothing. */
+function attributesOf(given: readonly Attribute[]): Attribute[] | undefined {
+  enforceLimit(given.length, limits.filterAttributes, 'attributes in a filter');
+  const pairs = given.flatMap(({ name, values }) => values.map((value) => ({ name, value })));
+  enforceLimit(pairs.length, limits.filterValues, 'values of attributes in a filter');
+  for (const { name, value } of pairs) {
+    enforceLength(name, limits.labelCharacters, "an attribute's name");
+    enforceLength(value, limits.labelCharacters, "an attribute's value");
+  }
+  if (pairs.length === 0) return undefined;
+  return groupByName(pairs)
+    .map(({ name, values }) =>
+      isStorable(name) ? { name, values: values.filter(isStorable).sort() } : { name: '', values: [] },
+    )
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+/** Members that are not in use stay undefined, so that they are no part of a cursor's identity. */
+export function selectionOf(
+  { id, digits }: PriceList,
+  { search, filter }: Pick<ListingInput, 'search' | 'filter'>,
+): Selection {
   enforceLength(search ?? '', limits.searchCharacters, 'a search');
   const categories = filter?.categories ?? [];
   enforceLimit(categories.length, limits.filterCategories, 'categories in a filter');
@@ -50,6 +75,9 @@ function selectionOf({ digits }: Tenant, { search, filter }: ListingInput): Sele
     minPriceMinor: priceBound(filter?.minPrice, digits, 'ceiling'),
     maxPriceMinor: priceBound(filter?.maxPrice, digits, 'floor'),
     inStock: filter?.inStock ?? null,
+    attributes: filter?.attributes ? attributesOf(filter.attributes) : undefined,
+    isOfDrafts: filter?.status === 'DRAFT' || undefined,
+    list: id === defaultList ? undefined : id,
   };
 }
 
@@ -73,18 +101,19 @@ const isSortValue: Record<Sort, (value: string) => boolean> = {
 /** A listing's arguments, checked and in one spelling, with the cursors that belong to it. */
 export class Listing {
   readonly request: PageRequest;
+  readonly list: PriceList;
   readonly #tenant: Tenant;
   readonly #order: Pick<PageRequest, 'selection' | 'sort' | 'locales'>;
   #identity: string | undefined;
 
-  constructor(tenant: Tenant, input: ListingInput) {
+  constructor(tenant: Tenant, list: PriceList, input: ListingInput) {
     const { first, last, locale } = input;
     if (first != null && last != null) throw badInput('Give `first` or `last`, not both.');
     const size = first ?? last ?? defaultPageSize;
     if (size < 0) throw badInput(`A page cannot have ${size} rows.`);
     enforceLimit(size, limits.pageRows, 'rows in a page');
 
-    const selection = selectionOf(tenant, input);
+    const selection = selectionOf(list, input);
     const wanted = input.sort ?? 'RELEVANCE';
     const sort = wanted === 'RELEVANCE' && selection.search === null ? 'KEY' : wanted;
     const chain = locale == null ? [] : fallbackChain(locale);
@@ -92,6 +121,7 @@ export class Listing {
       sort === 'NAME'
         ? chain.filter((tag) => tenant.source.hasOpenLocales || tenant.locales.includes(tag))
         : [];
+    this.list = list;
     this.#tenant = tenant;
     this.#order = { selection, sort, locales };
     const after = this.#positionOf(input.after);
@@ -124,7 +154,7 @@ export class Listing {
     }
     const [identity, value, key] = parts;
     if (identity !== this.#identify()) {
-      throw badInput('This cursor belongs to another tenant, search, filter, sort or locale.');
+      throw badInput('This cursor belongs to another tenant, search, filter, price list, sort or locale.');
     }
     if (value !== null && !isSortValue[this.#order.sort](value)) throw notACursor();
     if (canonicalKey(this.#tenant.source.keyType, key) !== key) throw notACursor();

@@ -6,6 +6,7 @@ import { reportFailure } from './failure.ts';
 import { addFileCommands } from './files.ts';
 import { addLeaseCommand } from './lease.ts';
 import { addMigrateCommand } from './migrate.ts';
+import { addSchemaCommand } from './schema.ts';
 import { addServeCommand } from './serve.ts';
 import { addTenantCommands } from './tenants.ts';
 import { addTokenCommands } from './token.ts';
@@ -21,6 +22,7 @@ addTokenCommands(program);
 addAttachCommands(program);
 addFileCommands(program);
 addLeaseCommand(program);
+addSchemaCommand(program);
 addDoctorCommand(program);
 
 // A reader such as `head` may stop reading, and that is no failure worth a stack trace.

@@ -1,10 +1,9 @@
+import type { Answer } from '../graphql/answer.ts';
 import type { Documents } from '../graphql/documents.ts';
 import { after, type Eventually } from '../graphql/eventually.ts';
-import type { Plans } from './plans.ts';
+import type { Variables } from '../graphql/operation.ts';
 import type { Session } from '../graphql/session.ts';
-import { type PersistedQueries, persistedHash } from '../http/persisted-queries.ts';
-import type { Answer } from '../http/reply.ts';
-import type { Params } from '../http/request.ts';
+import type { Plans } from './plans.ts';
 
 /** graphql-jit words an error for every bad value, where Yoga stops at 50. A long text counts as many. */
 const maxVariableValues = 8000;
@@ -24,17 +23,19 @@ function spend(budget: number, value: unknown): number {
 export class CompiledLane {
   readonly #documents: Documents;
   readonly #plans: Plans;
-  readonly #persisted: PersistedQueries;
 
-  constructor(documents: Documents, plans: Plans, persisted: PersistedQueries) {
+  constructor(documents: Documents, plans: Plans) {
     this.#documents = documents;
     this.#plans = plans;
-    this.#persisted = persisted;
   }
 
   /** Undefined if Yoga has to answer. What was read or written by then stays in the session. */
-  run(session: Session, method: string | undefined, params: Params): Eventually<Answer | undefined> {
-    const source = this.#sourceOf(session, params);
+  run(
+    session: Session,
+    method: string | undefined,
+    source: string | null | undefined,
+    params: { readonly operationName?: string | null; readonly variables?: Variables },
+  ): Eventually<Answer | undefined> {
     const document = source ? this.#documents.known(source) : undefined;
     const operation = document?.isValid ? document.operation(params.operationName) : undefined;
     if (!document || !operation || (operation.type !== 'query' && method !== 'POST')) return undefined;
@@ -48,14 +49,8 @@ export class CompiledLane {
     return after(plan.run(undefined, { session }, params.variables), ({ data, errors }) => {
       if (errors || !session.size.addJson(data)) return undefined;
       const extensions = session.extensions();
-      const isRepeatable = operation.type === 'query' && !extensions;
+      const isRepeatable = operation.type === 'query' && !extensions && session.isRepeatable;
       return { status: 200, body: plan.serialize({ data, extensions }), isRepeatable };
     });
-  }
-
-  #sourceOf({ tenant }: Session, params: Params): string | null | undefined {
-    const sha256 = persistedHash(params);
-    if (sha256 === undefined) return params.query;
-    return params.query == null ? this.#persisted.remembered(tenant.id, sha256) : undefined;
   }
 }

@@ -2,11 +2,12 @@ import type { DocumentNode } from 'graphql';
 import type { CompiledQuery } from 'graphql-jit';
 import { LRUCache } from 'lru-cache';
 import { type Bytes, toJsonBytes } from '../graphql/bytes.ts';
-import { Conditions } from './conditions.ts';
 import type { Document } from '../graphql/documents.ts';
 import type { Operation, Variables } from '../graphql/operation.ts';
-import { compile, spliceRenditions, withPlaceholders } from './rendering.ts';
-import type { Renditions } from './renditions.ts';
+import { Conditions } from './conditions.ts';
+import { withPlaceholders } from './rendering.ts';
+import { type Renditions, spliceRenditions } from './renditions.ts';
+import { compile } from './twins.ts';
 
 /** An operation compiled against the ordinary resolvers. */
 export interface Plan {

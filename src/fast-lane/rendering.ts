@@ -1,12 +1,8 @@
 import {
   type DocumentNode,
   type FieldNode,
-  type GraphQLFieldResolver,
   type GraphQLResolveInfo,
-  type GraphQLSchema,
-  type GraphQLType,
   getNamedType,
-  isObjectType,
   Kind,
   OperationTypeNode,
   type SelectionSetNode,
@@ -15,144 +11,123 @@ import {
   visit,
   visitWithTypeInfo,
 } from 'graphql';
-import { type CompiledQuery, compileQuery, isCompiledQuery } from 'graphql-jit';
-import type { Product } from '../domain/product.ts';
-import { type Bytes, toJsonBytes } from '../graphql/bytes.ts';
+import type { CompiledQuery } from 'graphql-jit';
+import { toJsonBytes } from '../graphql/bytes.ts';
 import { after, all, type Eventually } from '../graphql/eventually.ts';
 import type { Operation } from '../graphql/operation.ts';
-import type { Rendition, Renditions } from './renditions.ts';
-import { extendedSchema, publicSchema } from '../graphql/schema.ts';
 import type { Context, Session } from '../graphql/session.ts';
+import { Basis } from './basis.ts';
+import { Rendition, type Renditions } from './renditions.ts';
+import {
+  cachedPartOf,
+  compile,
+  givenField,
+  hasTwin,
+  laneSchema,
+  type Placeholder,
+  type Renderable,
+  twinOf,
+} from './twins.ts';
 
-// Carts and pages seldom repeat whole, but their products do. So where a query selects products, its plan
-// selects a twin of that field, whose values are scalars. The twin runs the selection once for each product,
-// on the ordinary resolvers, and the serializer splices the bytes in.
-
-/** Stands in a rewritten query for a field that gives products. */
-interface Placeholder extends FieldNode {
-  readonly replaces: SelectionSetNode;
-  readonly renderer: Renderer;
-}
-
-/** Marks bytes in a result as already serialized. They are already counted too, and so are not enumerable. */
-class Rendered {
-  readonly #bytes: Rendition;
-
-  constructor(bytes: Rendition) {
-    this.#bytes = bytes;
-  }
-
-  get bytes(): Rendition {
-    return this.#bytes;
-  }
-}
-
-type Products = Product | null | (Product | null)[];
-
-const twinOf = (field: string) => `${field}Rendered`;
-const givesProducts = (type: GraphQLType | undefined | null) => getNamedType(type)?.name === 'Product';
-
-/** The public schema with fields that no client can name, since Yoga validates against the public one. */
-function schemaWithTwins(): GraphQLSchema {
-  const definitions = ['scalar Rendition', 'extend type Query { given: Product }'];
-  const resolvers: Record<string, Record<string, GraphQLFieldResolver<never, Context>>> = {
-    Query: { given: (product: Product) => product },
-  };
-  for (const type of Object.values(publicSchema.getTypeMap()).filter(isObjectType)) {
-    for (const { name, args, type: result, resolve } of Object.values(type.getFields())) {
-      if (!givesProducts(result)) continue;
-      const parameters = args.length > 0 ? `(${args.map((arg) => `${arg.name}: ${arg.type}`)})` : '';
-      definitions.push(
-        `extend type ${type} { ${twinOf(name)}${parameters}: ${String(result).replace('Product', 'Rendition')} }`,
-      );
-      resolvers[type.name] = {
-        ...resolvers[type.name],
-        [twinOf(name)]: (source, values, context, info) =>
-          after(
-            (resolve ? resolve(source, values, context, info) : source[name]) as Eventually<Products>,
-            (products) => (info.fieldNodes[0] as Placeholder).renderer.render(products, context, info),
-          ),
-      };
-    }
-  }
-  return extendedSchema(definitions.join('\n'), resolvers);
-}
-
-const laneSchema = schemaWithTwins();
-
-/** Undefined if graphql-jit cannot compile it. */
-export function compile(document: DocumentNode, operationName?: string): CompiledQuery | undefined {
-  const compiled = compileQuery(laneSchema, document, operationName, { disablingCapturingStackErrors: true });
-  return isCompiledQuery(compiled) ? compiled : undefined;
-}
+type Values = Record<string, unknown>;
 
 const named = (value: string) => ({ kind: Kind.NAME, value }) as const;
 const selecting = (...selections: SelectionSetNode['selections']) =>
   ({ kind: Kind.SELECTION_SET, selections }) as const;
 
-interface Selection {
+/** What is selected at one place in an answer, compiled to run on one value. */
+interface Template {
   readonly id: number;
   readonly query: CompiledQuery | undefined;
-  /** The last request's view, since a request's products all have the same one. */
+  /** What the resolver of the replaced fields is told of them: only their name and nodes. */
+  readonly info: GraphQLResolveInfo;
+  /** The last request's view, since a request's values all have the same one. */
   last?: { readonly requestId: number; readonly view: string };
 }
 
-let selections = 0;
+let templates = 0;
 
-/** Renders the products of one query. */
+/** Takes a kept rendition into the answer, with all that it depends on, unless some of that may have changed. */
+function reuse({ basis }: Rendition, { services, tenant, reading }: Session): boolean {
+  if (!basis) return true;
+  if (reading.isAudited || !basis.holds(services.known, tenant.id, reading.now)) return false;
+  reading.dependOn(basis.scopes, basis.refreshAt);
+  reading.endAt(basis.endsAt);
+  return true;
+}
+
+/** Renders the products, variants and facets of one query. */
 class Renderer {
-  /** The variables that are used below the root fields, and so may shape a product. */
+  /** The variables that are used below the root fields, and so may shape a rendition. */
   readonly variables = new Set<VariableDefinitionNode>();
   readonly #document: DocumentNode;
   readonly #renditions: Renditions;
   /** By the placeholders that were merged at one place in the answer. */
-  readonly #selections = new Map<readonly FieldNode[], Selection>();
+  readonly #templates = new Map<readonly FieldNode[], Template>();
 
   constructor(document: DocumentNode, renditions: Renditions) {
     this.#document = document;
     this.#renditions = renditions;
   }
 
-  render(products: Products, context: Context, info: GraphQLResolveInfo): unknown {
+  readonly render: Placeholder['render'] = (resolve, context, info) => {
     const { session } = context;
+    const template = this.#templates.get(info.fieldNodes) ?? this.#compile(info);
     // graphql-jit gives the coerced values themselves.
-    const variables = info.variableValues as unknown as Record<string, unknown>;
-    const selection = this.#selections.get(info.fieldNodes) ?? this.#compile(info.fieldNodes);
-    if (selection.last?.requestId !== session.id) {
-      selection.last = { requestId: session.id, view: this.#view(selection, session, variables) };
-    }
-    const kept = this.#renditions.of(selection.last.view);
+    const variables = info.variableValues as unknown as Values;
+    return after(resolve(template.info) as Eventually<Renderable | null | (Renderable | null)[]>, (found) => {
+      if (template.last?.requestId !== session.id) {
+        template.last = { requestId: session.id, view: this.#view(template, session, variables) };
+      }
+      const kept = this.#renditions.of(template.last.view);
+      const renderOne = (value: Renderable | null): Eventually<Rendition | null> => {
+        if (!value || session.size.refusal) return null;
+        const known = kept.get(cachedPartOf(value));
+        if (!known || !reuse(known, session))
+          return this.#renderAnew(template, value, context, variables, kept);
+        return session.size.addBytes(known.bytes.length) && session.size.addValues(known.values)
+          ? known
+          : null;
+      };
+      return Array.isArray(found) ? all(found.map(renderOne)) : renderOne(found);
+    });
+  };
 
-    const renderOne = (product: Product | null): Eventually<Rendered | null> => {
-      if (!product) return null;
-      const known = kept.get(product);
-      if (!session.size.addBytes(known?.length ?? 0)) return null;
-      if (known) return new Rendered(known);
-      const { reads } = session;
-      const outcome = selection.query?.query(product, context, variables);
-      // A field that reads something else, such as `views`, can change while the product does not.
-      const isOfProductAlone = session.reads === reads;
-      return after(outcome, (result) => {
-        if (!result?.data || result.errors) throw new Error('A product could not be rendered.');
-        if (!session.size.addJson(result.data.given)) return null;
-        const rendition = toJsonBytes(result.data.given);
-        // A product that came from beyond memory may never be seen again. One that is hot gets other chances.
-        const isWorthKeeping = !session.hasMissedMemory || Math.random() < 1 / 16;
-        if (isOfProductAlone && isWorthKeeping) this.#renditions.keep(kept, product, rendition);
-        return new Rendered(rendition);
-      });
-    };
-    return Array.isArray(products) ? all(products.map(renderOne)) : renderOne(products);
+  #renderAnew(
+    { query }: Template,
+    value: Renderable,
+    context: Context,
+    variables: Values,
+    kept: WeakMap<object, Rendition>,
+  ): Eventually<Rendition | null> {
+    const { session } = context;
+    const { size, reading, services } = session;
+    const valuesBefore = size.values;
+    const [outcome, read] = reading.during(() => query?.query(value, context, variables));
+    return after(outcome, (result) => {
+      if (!result?.data || result.errors) throw new Error('A value could not be rendered.');
+      if (!size.addJson(result.data.given)) return null;
+      // What was read after a wait is mixed up with the reads of other values.
+      const isKeepable = !(outcome instanceof Promise) && session.isRepeatable;
+      // A value that came from beyond memory may never be seen again. One that is hot gets other chances.
+      const isKept = isKeepable && (!session.hasMissedMemory || Math.random() < 1 / 16);
+      const basis = isKept && read ? new Basis(read, services.known.revision) : undefined;
+      const rendition = new Rendition(toJsonBytes(result.data.given), size.values - valuesBefore, basis);
+      if (isKept) this.#renditions.keep(kept, cachedPartOf(value), rendition);
+      return rendition;
+    });
   }
 
-  #view({ id }: Selection, { tenant }: Session, variables: Record<string, unknown>): string {
-    let view = `${id} ${tenant.currency} ${tenant.digits}`;
+  #view({ id }: Template, { tenant, grant }: Session, variables: Values): string {
+    let view = `${id} ${tenant.version} ${grant.rights}`;
     for (const { variable } of this.variables) view += ` ${JSON.stringify(variables[variable.name.value])}`;
     return view;
   }
 
-  #compile(placeholders: readonly FieldNode[]): Selection {
-    const fields = (placeholders as Placeholder[]).flatMap(({ replaces }) => replaces.selections);
+  #compile({ fieldNodes: placeholders, parentType }: GraphQLResolveInfo): Template {
+    const fieldNodes = (placeholders as Placeholder[]).map(({ replaces }) => replaces);
+    const fieldName = fieldNodes[0]?.name.value ?? '';
+    const type = getNamedType(parentType.getFields()[fieldName]?.type);
     const query = compile({
       kind: Kind.DOCUMENT,
       definitions: [
@@ -162,16 +137,23 @@ class Renderer {
           variableDefinitions: [...this.variables],
           selectionSet: selecting({
             kind: Kind.FIELD,
-            name: named('given'),
-            selectionSet: selecting(...fields),
+            alias: named('given'),
+            name: named(givenField(String(type))),
+            selectionSet: selecting(
+              ...fieldNodes.flatMap(({ selectionSet }) => selectionSet?.selections ?? []),
+            ),
           }),
         },
         ...this.#document.definitions.filter(({ kind }) => kind === Kind.FRAGMENT_DEFINITION),
       ],
     });
-    const selection = { id: selections++, query };
-    this.#selections.set(placeholders, selection);
-    return selection;
+    const template = {
+      id: templates++,
+      query,
+      info: { fieldName, fieldNodes } as unknown as GraphQLResolveInfo,
+    };
+    this.#templates.set(placeholders, template);
+    return template;
   }
 }
 
@@ -195,29 +177,17 @@ export function withPlaceholders(
       },
       Field: {
         leave: (field) => {
-          if (!field.selectionSet || !givesProducts(types.getType())) return undefined;
+          if (!hasTwin(types.getParentType(), types.getType())) return undefined;
           return {
             ...field,
             alias: field.alias ?? field.name,
             name: named(twinOf(field.name.value)),
             selectionSet: undefined,
-            replaces: field.selectionSet,
-            renderer,
+            replaces: field,
+            render: renderer.render,
           } satisfies Placeholder;
         },
       },
     }),
   );
-}
-
-/** As `JSON.stringify`, for the result of a query with placeholders. Response keys need no escaping. */
-export function spliceRenditions(value: unknown): Bytes {
-  if (typeof value !== 'object' || value === null) return toJsonBytes(value);
-  if (value instanceof Rendered) return value.bytes;
-  if (Array.isArray(value)) return `[${value.map(spliceRenditions).join(',')}]`;
-  let members = '';
-  for (const [key, member] of Object.entries(value)) {
-    if (member !== undefined) members += `${members && ','}"${key}":${spliceRenditions(member)}`;
-  }
-  return `{${members}}`;
 }

@@ -38,6 +38,10 @@ export class AnswerSize {
     this.#caller = caller;
   }
 
+  get values(): number {
+    return this.#values;
+  }
+
   /** For another attempt at the answer, or a subscription's next event. */
   restart(): void {
     this.#values = 0;

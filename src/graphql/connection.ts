@@ -1,8 +1,15 @@
 import type { Listing } from '../catalog/listing.ts';
-import type { Page } from '../domain/listing.ts';
+import type { Facets, Page, Position } from '../domain/listing.ts';
+import type { PriceList } from '../domain/prices.ts';
 import type { Product } from '../domain/product.ts';
 import { after, all, type Eventually } from './eventually.ts';
 import type { Session } from './session.ts';
+
+/** Facets with the list that their amounts are in. */
+export interface ListFacets {
+  readonly facets: Facets;
+  readonly list: PriceList;
+}
 
 const emptyPage: Page = { rows: [], hasMore: false };
 
@@ -11,6 +18,7 @@ export class Connection {
   readonly listing: Listing;
   readonly #session: Session;
   #page: Eventually<Page> | undefined;
+  #products: Eventually<(Product | null)[]> | undefined;
 
   constructor(session: Session, listing: Listing) {
     this.#session = session;
@@ -27,25 +35,35 @@ export class Connection {
   }
 
   /** Builds an item for each row. A page holds keys only, so a product deleted meanwhile is left out. */
-  items<Item>(build: (product: Product, position: Page['rows'][number]) => Item): Eventually<Item[]> {
-    return after(this.page(), ({ rows }) =>
-      after(all(rows.map(([, key]) => this.#product(key))), (products) => {
+  items<Item>(build: (product: Product, position: Position) => Item): Eventually<Item[]> {
+    return after(this.page(), ({ rows }) => {
+      this.#products ??= this.#productsOf(rows);
+      return after(this.#products, (products) => {
         const items: Item[] = [];
         for (const [index, position] of rows.entries()) {
           const product = products[index];
-          if (product) items.push(build(product, position));
+          if (this.#belongs(product)) items.push(build(product, position));
         }
         return items;
-      }),
-    );
+      });
+    });
   }
 
-  /** A page from Postgres can be newer than the last poll, and hold a key that is still taken for absent. */
-  #product(key: string): Eventually<Product | null> {
+  #belongs(product: Product | null | undefined): product is Product {
+    return product?.status === (this.listing.request.selection.isOfDrafts ? 'DRAFT' : 'ACTIVE');
+  }
+
+  /**
+   * A page from Postgres can be newer than the last poll, and name products that the key filter or a cached
+   * copy still denies. After a reload of the whole table that is every one of them.
+   */
+  #productsOf(rows: Page['rows']): Eventually<(Product | null)[]> {
     const session = this.#session;
-    const { product } = session.caches;
-    const found = session.read(product, key);
-    if (session.staleForMs !== undefined || (found && !(found instanceof Promise))) return found;
-    return after(found, (value) => value ?? session.readAgain(product, key));
+    const read = () => all(rows.map(([, key]) => session.read(session.caches.product, key)));
+    return after(read(), (products) =>
+      session.staleForMs !== undefined || products.every((product) => this.#belongs(product))
+        ? products
+        : session.catchUp().then(read),
+    );
   }
 }

@@ -1,6 +1,6 @@
 import type { GraphQLResolveInfo, GraphQLScalarType, GraphQLScalarTypeConfig } from 'graphql';
 import type { Product as ProductValue, ProductVariant } from '../domain/product.ts';
-import type { Connection } from './connection.ts';
+import type { ListFacets, Connection } from './connection.ts';
 import type { Context } from './session.ts';
 export type Maybe<T> = T | null;
 export type InputMaybe<T> = Maybe<T>;
@@ -546,7 +546,7 @@ export type ResolversTypes = {
   DateTime: ResolverTypeWrapper<Scalars['DateTime']['output']>;
   Decimal: ResolverTypeWrapper<Scalars['Decimal']['output']>;
   DeletePayload: ResolverTypeWrapper<DeletePayload>;
-  Facets: ResolverTypeWrapper<Facets>;
+  Facets: ResolverTypeWrapper<ListFacets>;
   ID: ResolverTypeWrapper<Scalars['ID']['output']>;
   Image: ResolverTypeWrapper<Image>;
   ImageInput: ImageInput;
@@ -595,7 +595,7 @@ export type ResolversParentTypes = {
   DateTime: Scalars['DateTime']['output'];
   Decimal: Scalars['Decimal']['output'];
   DeletePayload: DeletePayload;
-  Facets: Facets;
+  Facets: ListFacets;
   ID: Scalars['ID']['output'];
   Image: Image;
   ImageInput: ImageInput;

@@ -16,9 +16,18 @@ export type Variables = Readonly<Record<string, unknown>> | null | undefined;
 interface Size {
   readonly depth: number;
   readonly fields: number;
+  /** The fields, with those under a list of variants counted several times. */
+  readonly weight: number;
+  /** The same, were the selection itself under such a list. */
+  readonly innerWeight: number;
 }
 
-const nothing: Size = { depth: 0, fields: 0 };
+const nothing: Size = { depth: 0, fields: 0, weight: 0, innerWeight: 0 };
+
+// How many variants there are is not known beforehand, and the answer's own size bounds that. But variants of
+// the products of variants multiply, and those are refused before anything is read.
+const variantsWeight = 4;
+const innerVariantsWeight = 200;
 
 /** Measures a document with its fragments spread out. It runs before validation, so it assumes nothing. */
 export class Ruler {
@@ -40,14 +49,20 @@ export class Ruler {
     this.#sizes.set(set, nothing);
     let depth = 0;
     let fields = 0;
+    let weight = 0;
+    let innerWeight = 0;
     for (const selection of set.selections) {
       const own = Number(selection.kind === Kind.FIELD);
       const below = this.sizeOf(this.#setOf(selection));
       depth = Math.max(depth, own + below.depth);
       fields += own + below.fields;
+      const isVariants = selection.kind === Kind.FIELD && selection.name.value === 'variants';
+      weight += own + (isVariants ? variantsWeight * below.innerWeight : below.weight);
+      innerWeight += own + (isVariants ? innerVariantsWeight : 1) * below.innerWeight;
     }
-    this.#sizes.set(set, { depth, fields });
-    return { depth, fields };
+    const size = { depth, fields, weight, innerWeight };
+    this.#sizes.set(set, size);
+    return size;
   }
 
   /** The fields that a selection selects itself or through fragments. */
@@ -79,12 +94,15 @@ const lookup: Pricing = {
   rows: (argument) => lengthOf(argument('keys')),
 };
 const write = { base: 1000, maxRows: limits.mutationRows };
+const singleWrite = { ...write, maxRows: 1 };
 const introspection: Pricing = { base: 10, maxRows: 100 };
 
-/** A root field costs its base, plus its rows times the fields selected under it. */
+/** A root field costs its base, plus its rows times the weight of the fields selected under it. */
 const pricings = new Map<string, Pricing>(
   Object.entries({
     productsByKey: lookup,
+    variantsByKey: lookup,
+    _entities: { ...lookup, rows: (argument) => lengthOf(argument('representations')) },
     productChanged: lookup,
     products: {
       base: 1000,
@@ -97,6 +115,9 @@ const pricings = new Map<string, Pricing>(
     setPrices: { ...write, rows: (argument) => lengthOf(Object(argument('input')).prices) },
     upsertProducts: { ...write, rows: (argument) => lengthOf(argument('products')) },
     deleteProducts: { ...write, rows: (argument) => lengthOf(argument('keys')) },
+    scheduleSale: singleWrite,
+    cancelSale: singleWrite,
+    revertPrices: singleWrite,
     __schema: introspection,
     __type: introspection,
   } satisfies Record<string, Pricing>),
@@ -122,14 +143,18 @@ export class Operation {
     this.#roots = ruler.fieldsOf(node.selectionSet).map((field) => ({
       field,
       pricing: pricings.get(field.name.value) ?? singleRow,
-      fields: ruler.sizeOf(field.selectionSet).fields,
+      fields: ruler.sizeOf(field.selectionSet).weight,
     }));
     const below = (fields: FieldNode[], name: string) =>
       fields.flatMap((field) => ruler.fieldsOf(field.selectionSet)).filter((it) => it.name.value === name);
-    this.#facetsCost = below(below(ruler.fieldsOf(node.selectionSet), 'facets'), 'categories').reduce(
-      (cost, { selectionSet }) => cost + limits.facetCategories * ruler.sizeOf(selectionSet).fields,
-      0,
-    );
+    const facets = below(ruler.fieldsOf(node.selectionSet), 'facets');
+    const costOf = (name: string, rows: number) =>
+      below(facets, name).reduce(
+        (cost, { selectionSet }) => cost + rows * ruler.sizeOf(selectionSet).fields,
+        0,
+      );
+    this.#facetsCost =
+      costOf('categories', limits.facetCategories) + costOf('attributes', limits.facetValues);
     this.introspects = this.#roots.some(({ pricing }) => pricing === introspection);
     this.#worstCost = this.#cost(() => Infinity);
   }

@@ -1,7 +1,7 @@
-import { readFileSync } from 'node:fs';
 import type { GraphQLSchema } from 'graphql';
 import { createSchema } from 'graphql-yoga';
 import { countingLists } from './counting-lists.ts';
+import { federationResolvers, federationTypeDefs } from './federation.ts';
 import { listingResolvers } from './resolvers/listings.ts';
 import { lookupResolvers } from './resolvers/lookups.ts';
 import { mutationResolvers } from './resolvers/mutations.ts';
@@ -9,8 +9,8 @@ import { priceResolvers } from './resolvers/prices.ts';
 import { productResolvers } from './resolvers/product.ts';
 import { scalarResolvers } from './resolvers/scalars.ts';
 import { subscriptionResolvers } from './resolvers/subscriptions.ts';
+import { typeDefs } from './type-defs.ts';
 
-const typeDefs = readFileSync(new URL('../../schema/schema.graphql', import.meta.url), 'utf8');
 const resolvers = [
   scalarResolvers,
   productResolvers,
@@ -19,12 +19,16 @@ const resolvers = [
   listingResolvers,
   mutationResolvers,
   subscriptionResolvers,
+  federationResolvers,
 ];
 
 /** The public schema, with whatever is added here. */
 export function extendedSchema(moreTypeDefs: string, moreResolvers = {}): GraphQLSchema {
   return countingLists(
-    createSchema({ typeDefs: typeDefs + moreTypeDefs, resolvers: [...resolvers, moreResolvers] }),
+    createSchema({
+      typeDefs: typeDefs + federationTypeDefs + moreTypeDefs,
+      resolvers: [...resolvers, moreResolvers],
+    }),
   );
 }
 

@@ -1,22 +1,23 @@
 import DataLoader from 'dataloader';
 import { assertNotRevoked, type Grant } from '../auth/grant.ts';
-import { readScope, writeScope } from '../auth/tokens.ts';
 import type { Cache } from '../cache/cache.ts';
 import { Reading } from '../cache/reading.ts';
 import type { Caches } from '../catalog/caches.ts';
 import type { ProductFeed } from '../catalog/product-feed.ts';
 import type { Seen } from '../catalog/topics.ts';
 import { Writing, type WritingServices } from '../catalog/writing.ts';
-import { isTemporary, Refusal, unavailable } from '../domain/errors.ts';
+import { isTemporary, unavailable } from '../domain/errors.ts';
 import { limits } from '../domain/limits.ts';
 import type { KnownChanges } from '../freshness/known-changes.ts';
 import type { Caller } from '../guard/caller.ts';
 import type { Tenant } from '../postgres/catalog/tenant.ts';
 import type { ChangeLog } from '../postgres/watch/change-log.ts';
 import type { ViewCounter } from '../views/view-counter.ts';
+import { requireRead, requireWrite } from './access.ts';
 import { AnswerSize } from './answer-size.ts';
 import { after, type Eventually } from './eventually.ts';
 import type { Operation, Variables } from './operation.ts';
+import type { Stream } from './stream.ts';
 
 export interface Services extends WritingServices {
   readonly changeLog: ChangeLog;
@@ -30,11 +31,9 @@ export interface Context {
   readonly session: Session;
 }
 
-const maxTextFaults = 500;
+const maxFieldFaults = 500;
 
 let sessions = 0;
-
-const lacks = (scope: string) => new Refusal('FORBIDDEN', `This needs a token with the scope ${scope}.`);
 
 /**
  * One request's access to the catalog: who asks, its DataLoaders, and what it has read and written.
@@ -50,25 +49,25 @@ export class Session {
   tenant: Tenant;
   reading: Reading;
   operation: Operation | undefined;
-  /** How many lookups the resolvers have made. */
-  reads = 0;
+  /** False once the answer holds something that no change would supersede, so that none of it may be kept. */
+  isRepeatable = true;
   /** Set when the caller accepts data whose freshness was last proven this long ago. */
   staleForMs: number | undefined;
   /** The sizes of the request and of its parsed query, which a subscription holds on to. */
   requestBytes = 0;
   documentBytes = 0;
-  /** On a subscription, what has been read since `renew`. */
-  seen: Seen[] | undefined;
+  /** Set by a subscription. */
+  stream: Stream | undefined;
   /** A mutation has run to its end, so that sending the request again would repeat it. */
   hasWritten = false;
-  /** Set by a subscription, and called when its connection is gone. */
-  onDisconnect: (() => void) | undefined;
 
   #loaders: Map<object, DataLoader<never, unknown, string>> | undefined;
+  /** This request has written something that the instance may not have learned of yet. */
+  #isBehind = false;
   #writing: Writing | undefined;
   #mutations: Map<string | number, Promise<unknown>> | undefined;
   #degraded: Set<string> | undefined;
-  #textFaults = 0;
+  #fieldFaults = 0;
 
   constructor(services: Services, grant: Grant, tenant: Tenant, reading: Reading, caller: Caller) {
     this.caller = caller;
@@ -85,17 +84,17 @@ export class Session {
     this.operation = operation;
     if (this.size.refusal) throw this.size.refusal;
     this.size.restart();
-    this.#textFaults = 0;
-    if (operation.type !== 'mutation' && !this.grant.canRead) throw lacks(readScope);
+    this.#fieldFaults = 0;
+    if (operation.type !== 'mutation') requireRead(this.grant);
     operation.enforceCost(variables);
     if (!operation.explains) return;
-    if (!this.grant.canWrite && !this.services.isDemo) throw lacks(writeScope);
+    if (!this.services.isDemo) requireWrite(this.grant);
     this.reading.trace = { lookups: [], costs: new Set() };
   }
 
   /** Refuses a token that lacks the write scope. */
   requireWrite(): void {
-    if (!this.grant.canWrite) throw lacks(writeScope);
+    requireWrite(this.grant);
   }
 
   get hasMissedMemory(): boolean {
@@ -104,10 +103,10 @@ export class Session {
 
   /** Memory, or else this request's DataLoader, which batches and dedupes the rest of the way. */
   read<Args, Value>(cache: Cache<Tenant, Args, Value>, args: Args): Eventually<Value | null> {
-    this.reads++;
+    if (this.#isBehind) return this.catchUp().then(() => this.read(cache, args));
     const value = cache.peek(this.tenant, args, this.reading);
     const result = value === undefined ? this.#loaderOf(cache).load(args) : value;
-    const { seen } = this;
+    const seen = this.stream?.seen;
     if (!seen) return result;
     return after(result, (value) => {
       seen.push({ cache, args, value } as Seen);
@@ -115,11 +114,13 @@ export class Session {
     });
   }
 
-  /** For what was found absent, although something that Postgres has since returned names it. */
-  async readAgain<Args, Value>(cache: Cache<Tenant, Args, Value>, args: Args): Promise<Value | null> {
-    await this.services.lease.catchUp();
-    this.#loaderOf(cache).clear(args);
-    return this.read(cache, args);
+  /** Later reads show all that has been committed by now. */
+  async catchUp(): Promise<void> {
+    await this.services.lease.catchUp().catch((error: unknown) => {
+      throw unavailable('Postgres is out of reach.', error);
+    });
+    this.#isBehind = false;
+    this.#loaders = undefined;
   }
 
   /** For a field that a page can do without: null, and a note in `extensions`, while it cannot be had. */
@@ -137,17 +138,16 @@ export class Session {
     });
   }
 
-  /** Rows and aliases multiply a text's errors, so after too many of those, texts are null with no more said. */
-  serve(choose: () => string | null): string | null {
-    if (this.#textFaults >= maxTextFaults) {
-      // This null is not the product's, so no rendition may keep it.
-      this.reads++;
+  /** Rows and aliases multiply a field's errors, so after too many of those, it is null with no more said. */
+  serve<Value>(choose: () => Value): Value | null {
+    if (this.#fieldFaults >= maxFieldFaults) {
+      this.isRepeatable = false;
       return null;
     }
     try {
       return choose();
     } catch (error) {
-      this.#textFaults++;
+      this.#fieldFaults++;
       throw error;
     }
   }
@@ -164,7 +164,7 @@ export class Session {
     rows: number,
     work: (tenant: Tenant, writing: Writing) => Promise<Result>,
   ): Promise<Result> {
-    if (!this.grant.canWrite) throw lacks(writeScope);
+    requireWrite(this.grant);
     if (this.staleForMs !== undefined) throw unavailable('Postgres is out of reach, so nothing was changed.');
     this.reading.charge(2 + Math.floor(Math.min(rows, limits.mutationRows) / 10));
     this.#writing ??= new Writing(this.services, this.tenant);
@@ -173,7 +173,7 @@ export class Session {
       this.hasWritten = true;
       return result;
     } finally {
-      this.#loaders = undefined;
+      this.#isBehind = true;
     }
   }
 
@@ -189,9 +189,9 @@ export class Session {
     this.tenant = this.services.changeLog.tenant(this.grant.tenantId);
     this.reading = new Reading(this.services.clock.wall(), () => {});
     this.#loaders = undefined;
-    this.seen = [];
+    if (this.stream) this.stream.seen = [];
     this.size.restart();
-    this.#textFaults = 0;
+    this.#fieldFaults = 0;
   }
 
   /** What the answer has to say about itself, if anything. */

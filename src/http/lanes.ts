@@ -1,23 +1,24 @@
 import { assertNotRevoked } from '../auth/grant.ts';
-import type { Judge } from '../cache/copy.ts';
 import { Reading } from '../cache/reading.ts';
 import type { HotKeys } from '../catalog/hot-keys.ts';
+import type { CompiledLane } from '../fast-lane/compiled-lane.ts';
+import type { StoredAnswers } from '../fast-lane/stored-answers.ts';
+import type { Answer } from '../graphql/answer.ts';
 import { toBytes } from '../graphql/bytes.ts';
 import { after, type Eventually } from '../graphql/eventually.ts';
 import { type Services, Session } from '../graphql/session.ts';
 import type { Tenant } from '../postgres/catalog/tenant.ts';
 import { observationOf } from '../tracing/observation.ts';
-import type { CompiledLane } from '../fast-lane/compiled-lane.ts';
 import type { Exchange } from './exchange.ts';
-import { type Answer, sendAnswer, sendStream } from './reply.ts';
-import { readParams } from './request.ts';
-import { questionOf, type StoredAnswers } from '../fast-lane/stored-answers.ts';
+import type { PersistedQueries } from './persisted-queries.ts';
+import { sendAnswer, sendStream } from './reply.ts';
+import { answerKeyOf, readParams } from './request.ts';
 import type { Lane, Traffic } from './traffic.ts';
 import type { AskYoga, Findings } from './yoga.ts';
 
 export interface LanesOptions {
   readonly services: Services;
-  readonly judge: Judge;
+  readonly persisted: PersistedQueries;
   readonly isWatched: (tenant: Tenant) => boolean;
   readonly stored: StoredAnswers;
   readonly compiled: CompiledLane;
@@ -50,25 +51,25 @@ export class Lanes {
 
   /** `staleForMs` is given in place of the lease, to a caller who accepts that. */
   answer(exchange: Exchange, staleForMs?: number): Eventually<void> {
-    const { services, judge, stored, compiled, isWatched, auditRate, hotKeys } = this.#options;
+    const { services, persisted, stored, compiled, isWatched, auditRate, hotKeys } = this.#options;
     const { req, grant, caller, body } = exchange;
     const { tenantId } = grant;
     assertNotRevoked(grant, services.changeLog.revocations);
     services.database.queue.notice(tenantId);
     const now = services.clock.wall();
     const contentType = this.#contentTypes.get(req.headers.accept);
-    const question = grant.canRead && staleForMs === undefined ? questionOf(tenantId, req, body) : undefined;
+    const key = grant.canRead && staleForMs === undefined ? answerKeyOf(grant, req, body) : undefined;
     const isAudited = Math.random() < auditRate;
 
-    const found = question && !isAudited ? stored.find(question, now) : undefined;
+    const found = key && !isAudited ? stored.find(key, now) : undefined;
     if (found && contentType) {
-      hotKeys.observe(tenantId, found, now);
+      hotKeys.observe(tenantId, found.basis, now);
       return this.send(exchange, { lane: 'stored', contentType, answer: found.answer });
     }
 
-    const { revision } = judge;
+    const { revision } = services.known;
     const tenant = services.changeLog.tenant(tenantId);
-    const isStorable = question !== undefined && isWatched(tenant);
+    const isStorable = key !== undefined && isWatched(tenant);
     const reading = new Reading(now, (points) => caller.charge(points));
     reading.isAudited = isAudited;
     reading.acceptsExpired = staleForMs !== undefined;
@@ -78,7 +79,9 @@ export class Lanes {
 
     const params = readParams(req, body, caller);
     const outcome = after(
-      params && contentType ? compiled.run(session, req.method, params) : undefined,
+      params && contentType
+        ? compiled.run(session, req.method, persisted.sourceOf(tenantId, params), params)
+        : undefined,
       (answer) =>
         answer && contentType
           ? ({ lane: 'compiled', contentType, answer } as const)
@@ -87,8 +90,7 @@ export class Lanes {
     return after(outcome, (outcome) => {
       caller.owe(absencePoints * reading.absences);
       if (!outcome) return;
-      if (isStorable && outcome.answer.isRepeatable)
-        stored.offer(question, outcome.answer, reading, revision);
+      if (isStorable && outcome.answer.isRepeatable) stored.offer(key, outcome.answer, reading, revision);
       hotKeys.observe(tenantId, reading, now);
       return after(session.settle(), () => this.send(exchange, outcome));
     });
@@ -123,10 +125,10 @@ export class Lanes {
     if (!contentType.startsWith('application/') && response.body) {
       await session.settle();
       this.#record(req, 'yoga', response.status, startedAt);
-      sendStream(res, response, caller, session.onDisconnect);
+      sendStream(res, response, caller, session.stream?.close);
       return undefined;
     }
-    session.onDisconnect?.();
+    session.stream?.close();
     const isRepeatable = findings.isRepeatable === true && response.status === 200;
     if (response.status === 200 && session.operation && session.operation.type !== 'subscription') {
       if (this.#contentTypes.size >= maxAcceptHeaders) this.#contentTypes.clear();

@@ -41,13 +41,20 @@ export class PersistedQueries {
     this.#shared = shared;
   }
 
-  remembered(tenantId: string, sha256: string): string | undefined {
+  /** The request's text, if it can be had at once and there is nothing to register. */
+  sourceOf(tenantId: string, params: Params): string | null | undefined {
+    const sha256 = persistedHash(params);
+    if (sha256 === undefined) return params.query;
+    return params.query == null ? this.#remembered(tenantId, sha256) : undefined;
+  }
+
+  #remembered(tenantId: string, sha256: string): string | undefined {
     return this.#texts.get(sha256 + tenantId);
   }
 
   /** Refuses in the words that make a client send the text. */
   async find({ tenant, reading }: Session, sha256: string): Promise<string> {
-    const remembered = this.remembered(tenant.id, sha256);
+    const remembered = this.#remembered(tenant.id, sha256);
     if (remembered !== undefined) return remembered;
     reading.charge(1);
     const texts = await this.#shared?.read([false, true].map((isLong) => slotOf(tenant.id, sha256, isLong)));

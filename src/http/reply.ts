@@ -1,24 +1,10 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { finished } from 'node:stream';
 import { gzipSync } from 'node:zlib';
-import type { Bytes } from '../graphql/bytes.ts';
+import { type Answer, minCompressedBytes } from '../graphql/answer.ts';
 import type { Caller } from '../guard/caller.ts';
 import { deliver, deliverEvents } from './delivery.ts';
 import { acceptsGzip, etagOf, isUnchanged, methodOf } from './negotiation.ts';
-
-/** A shorter body fits in a packet or two either way. */
-export const minCompressedBytes = 1024;
-
-/** A JSON answer. A stored one keeps its ETag and its compressed form once they have been needed. */
-export interface Answer {
-  readonly status: number;
-  readonly body: Bytes;
-  readonly headers?: Record<string, string> | undefined;
-  /** Fresh, whole and the same for everyone in the tenant, so that it may be stored and have an ETag. */
-  readonly isRepeatable: boolean;
-  etag?: string;
-  gzipped?: Bytes;
-}
 
 /** Any origin may call, since a bearer token is the only credential and no browser adds one by itself. */
 const corsHeaders = [

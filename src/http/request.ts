@@ -1,12 +1,14 @@
 import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage } from 'node:http';
+import type { Grant } from '../auth/grant.ts';
+import { AnswerKey } from '../fast-lane/stored-answers.ts';
 import type { Variables } from '../graphql/operation.ts';
 import type { Caller } from '../guard/caller.ts';
 import { checkShape } from './body.ts';
 import { badRequest } from './errors.ts';
 import { methodOf } from './negotiation.ts';
 
-export function isJson({ headers }: IncomingMessage): boolean {
+function isJson({ headers }: IncomingMessage): boolean {
   const type = headers['content-type'];
   return type === 'application/json' || /^application\/json\s*(;|$)/i.test(type ?? '');
 }
@@ -74,6 +76,19 @@ export function readParams(req: IncomingMessage, body: Buffer, caller: Caller): 
   if (method !== 'GET' && method !== 'POST' && method !== 'QUERY') return undefined;
   const params = method === 'GET' ? fromQueryString(req.url ?? '') : fromBody(req, body, caller);
   return isOrdinary(params) ? params : undefined;
+}
+
+const maxStoredRequestBytes = 8192;
+
+/** Undefined for a request whose answer is not kept. */
+export function answerKeyOf(
+  { tenantId, rights }: Grant,
+  req: IncomingMessage,
+  body: Buffer,
+): AnswerKey | undefined {
+  if (methodOf(req) === 'GET') return new AnswerKey(tenantId, req.url ?? '', rights);
+  const isKept = req.method === 'POST' && body.length <= maxStoredRequestBytes && isJson(req);
+  return isKept ? new AnswerKey(tenantId, body, rights) : undefined;
 }
 
 /** The age in seconds that the caller accepts when freshness cannot be proven. */

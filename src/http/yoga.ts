@@ -87,12 +87,19 @@ function useExtensions(): GatewayPlugin {
       const extensions = session.extensions();
       if (extensions) setResult({ ...(result as ExecutionResult), extensions });
       findings.isRepeatable =
-        session.operation?.type === 'query' && !result.errors && !extensions && !findings.registers;
+        session.operation?.type === 'query' &&
+        !result.errors &&
+        !extensions &&
+        !findings.registers &&
+        session.isRepeatable;
     },
   };
 }
 
-/** Measures each result before Yoga serializes it, and puts the refusal in place of one that is too large. */
+/**
+ * Measures each result before anything serializes it, and puts the refusal in place of one that is too large.
+ * Of a subscription's events, it passes on only those that are news.
+ */
 function useAnswerSize(show: (error: unknown) => GraphQLError): GatewayPlugin {
   const refused = ({ size, hasWritten }: Session, result: unknown): ExecutionResult | undefined => {
     if (size.addJson(result)) return undefined;
@@ -100,25 +107,24 @@ function useAnswerSize(show: (error: unknown) => GraphQLError): GatewayPlugin {
     if (hasWritten) error.message += ' The mutation has run, and only its answer was withheld.';
     return { errors: [error] };
   };
+  async function* events(session: Session, results: AsyncIterable<ExecutionResult>) {
+    for await (const result of results) {
+      const refusal = refused(session, result);
+      if (refusal) session.stream?.close();
+      // By then an event that waits for its consumer has taken its room over.
+      if (session.caller.holdsAnswer) setImmediate(() => session.caller.settle());
+      if (refusal || session.stream?.isNews(result)) yield refusal ?? result;
+    }
+  }
   return {
     onExecutionResult({ result, setResult, context: { session } }) {
       const refusal = result && !isAsyncIterable(result) && refused(session, result);
       if (refusal) setResult(refusal);
     },
-    onSubscribe: ({
-      args: {
-        contextValue: { session },
+    onSubscribe: ({ args }) => ({
+      onSubscribeResult({ result, setResult }) {
+        if (isAsyncIterable(result)) setResult(events(args.contextValue.session, result));
       },
-    }) => ({
-      onSubscribeResult: () => ({
-        onNext({ result, setResult }) {
-          const refusal = refused(session, result);
-          if (refusal) session.onDisconnect?.();
-          if (refusal) setResult(refusal);
-          // By then an event that waits for its consumer has taken its room over.
-          if (session.caller.holdsAnswer) setImmediate(() => session.caller.settle());
-        },
-      }),
     }),
   };
 }

@@ -4,8 +4,8 @@ import { Cache } from '../../src/cache/cache.ts';
 import { MemoryTier } from '../../src/cache/memory-tier.ts';
 import { Reading } from '../../src/cache/reading.ts';
 import { Snapshot } from '../../src/domain/stamp.ts';
+import { AnswerKey, StoredAnswers } from '../../src/fast-lane/stored-answers.ts';
 import { KnownChanges } from '../../src/freshness/known-changes.ts';
-import { Question, StoredAnswers } from '../../src/fast-lane/stored-answers.ts';
 
 const tenant = { id: 'acme' };
 
@@ -116,7 +116,7 @@ test('[on-time] a stored answer ends with the earliest thing in it', async () =>
   const { reading } = await read();
   for (const time of [1500, 3000]) reading.endAt(time);
   const stored = new StoredAnswers(judge, 100_000);
-  const question = new Question('acme', 'text');
+  const question = new AnswerKey('acme', 'text', '');
   for (const _ of [1, 2]) stored.offer(question, { body: 'sale' }, reading, judge.revision);
   const bodies = [];
   for (postgres.now of [1499, 1500])

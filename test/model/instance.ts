@@ -2,9 +2,9 @@ import { Cache } from '../../src/cache/cache.ts';
 import { MemoryTier } from '../../src/cache/memory-tier.ts';
 import { Reading } from '../../src/cache/reading.ts';
 import { Writing } from '../../src/catalog/writing.ts';
+import { AnswerKey, StoredAnswers } from '../../src/fast-lane/stored-answers.ts';
 import { KnownChanges } from '../../src/freshness/known-changes.ts';
 import { Lease } from '../../src/freshness/lease.ts';
-import { Question, StoredAnswers } from '../../src/fast-lane/stored-answers.ts';
 import { tenants } from './postgres.ts';
 
 const ignore = () => {};
@@ -79,7 +79,7 @@ export class Instance {
   /** One request, whose lookups follow one another as a list's and its products' do. */
   async read(tenantId, ids, isRepeatable) {
     if (!this.lease.holds()) await this.lease.acquire();
-    const request = new Question(tenantId, `${ids}`);
+    const request = new AnswerKey(tenantId, `${ids}`, '');
     const found = isRepeatable && this.stored.find(request, this.clock.wall());
     if (found) return { values: JSON.parse(found.answer.body), tiers: ['stored'] };
 

@@ -1,21 +1,16 @@
-import type { FieldNode } from 'graphql';
 import { Listing } from '../../catalog/listing.ts';
+import { priceListOf, requireWrite } from '../access.ts';
 import { Connection } from '../connection.ts';
 import { after } from '../eventually.ts';
 import type { Resolvers } from '../generated.ts';
-import type { Session } from '../session.ts';
 import { money } from './prices.ts';
-
-/** Facets that show no price stay warm when prices change. */
-function showsPrices({ operation }: Session, nodes: readonly FieldNode[]): boolean {
-  return nodes
-    .flatMap((node) => operation?.ruler.fieldsOf(node.selectionSet) ?? [])
-    .some(({ name }) => name.value === 'lowest' || name.value === 'highest');
-}
 
 export const listingResolvers: Resolvers = {
   Query: {
-    products: (_, input, { session }) => new Connection(session, new Listing(session.tenant, input)),
+    products: (_, input, { session }) => {
+      if (input.filter?.status === 'DRAFT') requireWrite(session.grant);
+      return new Connection(session, new Listing(session.tenant, priceListOf(session, input.list), input));
+    },
   },
   ProductConnection: {
     nodes: (connection) => connection.items((product) => product),
@@ -35,24 +30,28 @@ export const listingResolvers: Resolvers = {
       }),
     totalCount: ({ listing }, _, { session }) =>
       session.readOptional('totalCount', session.caches.count, listing.request.selection),
-    facets: ({ listing }, _, { session }, { fieldNodes }) => {
+    facets: ({ listing }, { multiSelect }, { session }, { fieldNodes }) => {
+      // A facet that is not shown costs nothing, and a change to it leaves the others warm.
+      const shown = fieldNodes
+        .flatMap(({ selectionSet }) => session.operation?.ruler.fieldsOf(selectionSet) ?? [])
+        .map(({ name }) => name.value);
       const request = {
         selection: listing.request.selection,
-        withPrices: showsPrices(session, fieldNodes),
-        withCategories: true,
-        withAttributes: false,
-        multiSelect: false,
+        withCategories: shown.includes('categories'),
+        withPrices: shown.includes('lowest') || shown.includes('highest'),
+        withAttributes: shown.includes('attributes'),
+        multiSelect: multiSelect === true,
       };
       return after(
         session.readOptional('facets', session.caches.facets, request),
-        (facets) =>
-          facets && {
-            categories: facets.categories,
-            attributes: facets.attributes,
-            lowest: money(session.tenant, facets.lowestMinor),
-            highest: money(session.tenant, facets.highestMinor),
-          },
+        (facets) => facets && { facets, list: listing.list },
       );
     },
+  },
+  Facets: {
+    categories: ({ facets }) => facets.categories,
+    attributes: ({ facets }) => facets.attributes,
+    lowest: ({ facets, list }) => money(list, facets.lowestMinor),
+    highest: ({ facets, list }) => money(list, facets.highestMinor),
   },
 };

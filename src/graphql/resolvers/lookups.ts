@@ -1,44 +1,100 @@
 import { lookupKey } from '../../catalog/input-check.ts';
 import { Refusal } from '../../domain/errors.ts';
-import { isStorable } from '../../domain/keys.ts';
+import { canonicalKey, isStorable } from '../../domain/keys.ts';
 import { enforceLength, enforceLimit, limits } from '../../domain/limits.ts';
-import type { Product } from '../../domain/product.ts';
+import type { Product, ProductVariant } from '../../domain/product.ts';
+import { requireWrite } from '../access.ts';
 import { after, all, type Eventually } from '../eventually.ts';
 import type { Resolvers } from '../generated.ts';
+import { type NodeType, nodeOfId } from '../node-ids.ts';
 import type { Session } from '../session.ts';
-import { keyOfId } from './product.ts';
 
-/** Undefined stands for a key that no product can have. */
-export function readProduct(session: Session, key: string | null | undefined): Eventually<Product | null> {
-  return key == null ? null : session.read(session.caches.product, key);
+const unlessDraft = (product: Product | null) => (product?.status === 'ACTIVE' ? product : null);
+
+/** Undefined stands for a key that no product can have. Whoever includes drafts has checked the token. */
+export function readProduct(
+  session: Session,
+  key: string | null | undefined,
+  includeDrafts = false,
+): Eventually<Product | null> {
+  if (key == null) return null;
+  const product = session.read(session.caches.product, key);
+  return includeDrafts ? product : after(product, unlessDraft);
+}
+
+function readVariant(session: Session, key: string | undefined): Eventually<ProductVariant | null> {
+  if (key === undefined) return null;
+  const owner = session.tenant.source.hasVariants ? session.read(session.caches.variant, key) : key;
+  return after(
+    after(owner, (productKey) => readProduct(session, productKey)),
+    (product) => {
+      const variant = product?.variants.find((it) => it.key === key);
+      return product && variant ? { product, variant } : null;
+    },
+  );
+}
+
+function variantKey({ tenant }: Session, key: string): string | undefined {
+  enforceLength(key, limits.keyCharacters, 'a key');
+  return canonicalKey(tenant.source.variantKeyType, key);
+}
+
+function enforceLookupLimit(keys: readonly unknown[]): void {
+  enforceLimit(keys.length, limits.lookupKeys, 'keys in a lookup');
 }
 
 /** All keys are checked before any is read, so that a refusal leaves no load behind. */
 export function lookupKeys(session: Session, keys: readonly string[]): (string | undefined)[] {
-  enforceLimit(keys.length, limits.lookupKeys, 'keys in a lookup');
+  enforceLookupLimit(keys);
   return keys.map((key) => lookupKey(session.tenant, key));
 }
 
-function readBySlug(session: Session, slug: string): Eventually<Product | null> {
+export function readNodes(
+  session: Session,
+  nodes: readonly { readonly type: NodeType; readonly key: string }[],
+): Eventually<(Product | ProductVariant | null)[]> {
+  enforceLookupLimit(nodes);
+  const keys = nodes.map(({ type, key }) =>
+    type === 'Product' ? lookupKey(session.tenant, key) : variantKey(session, key),
+  );
+  return all<Product | ProductVariant | null>(
+    nodes.map(({ type }, index) => (type === 'Product' ? readProduct : readVariant)(session, keys[index])),
+  );
+}
+
+function readBySlug(session: Session, slug: string, includeDrafts: boolean): Eventually<Product | null> {
   enforceLength(slug, limits.labelCharacters, 'a slug');
   if (!isStorable(slug)) return null;
-  return after(session.read(session.caches.slug, { slug, includeDrafts: false }), (key) =>
-    readProduct(session, key),
+  return after(session.read(session.caches.slug, { slug, includeDrafts }), (key) =>
+    readProduct(session, key, includeDrafts),
   );
+}
+
+function allowDrafts({ grant }: Session, isAsked: boolean | null | undefined): boolean {
+  if (isAsked) requireWrite(grant);
+  return isAsked === true;
 }
 
 export const lookupResolvers: Resolvers = {
   Query: {
     node: (_, { id }, { session }) => {
-      const key = keyOfId(session.tenant.id, id);
-      return key === undefined ? null : readProduct(session, lookupKey(session.tenant, key));
+      const node = nodeOfId(session.tenant.id, id);
+      return node ? after(readNodes(session, [node]), ([found]) => found ?? null) : null;
     },
-    product: (_, { key, slug }, { session }) => {
-      if (key != null && slug == null) return readProduct(session, lookupKey(session.tenant, key));
-      if (slug != null && key == null) return readBySlug(session, slug);
+    product: (_, { key, slug, includeDrafts }, { session }) => {
+      const withDrafts = allowDrafts(session, includeDrafts);
+      if (key != null && slug == null)
+        return readProduct(session, lookupKey(session.tenant, key), withDrafts);
+      if (slug != null && key == null) return readBySlug(session, slug, withDrafts);
       throw new Refusal('BAD_USER_INPUT', 'Give either `key` or `slug`.');
     },
-    productsByKey: (_, { keys }, { session }) =>
-      all(lookupKeys(session, keys).map((key) => readProduct(session, key))),
+    productsByKey: (_, { keys, includeDrafts }, { session }) => {
+      const withDrafts = allowDrafts(session, includeDrafts);
+      return all(lookupKeys(session, keys).map((key) => readProduct(session, key, withDrafts)));
+    },
+    variantsByKey: (_, { keys }, { session }) => {
+      enforceLookupLimit(keys);
+      return all(keys.map((key) => variantKey(session, key)).map((key) => readVariant(session, key)));
+    },
   },
 };

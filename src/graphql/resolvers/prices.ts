@@ -1,67 +1,107 @@
-import { quoted, Refusal } from '../../domain/errors.ts';
 import { type Currency, formatMinor } from '../../domain/money.ts';
 import {
   defaultList,
-  listChain,
+  isBelow,
+  type ListPrices,
   type Price,
   type PriceInForce,
   type PriceList,
   priceAt,
 } from '../../domain/prices.ts';
-import type { ProductVariant } from '../../domain/product.ts';
+import type { Product, ProductVariant, Variant } from '../../domain/product.ts';
+import { priceListOf } from '../access.ts';
 import { after, type Eventually } from '../eventually.ts';
 import type { Money, Resolvers } from '../generated.ts';
-import type { Session } from '../session.ts';
+import type { Context, Session } from '../session.ts';
+
+export { priceListOf };
 
 export function money({ currency, digits }: Currency, minor: string | null): Money | null {
   return minor === null ? null : { amount: formatMinor(minor, digits), currencyCode: currency };
 }
 
-/** Refuses a list that does not exist, or that shows prices which the token may not see. */
-export function priceListOf({ tenant, grant }: Session, id: string | null | undefined): PriceList {
-  const list = tenant.lists.get(id ?? defaultList);
-  if (!list) throw new Refusal('BAD_USER_INPUT', `There is no price list ${quoted(id ?? '')}.`);
-  const isClosed = (it: string) => tenant.lists.get(it)?.isPrivate && !grant.lists.includes(it);
-  if (!grant.canWrite && listChain(tenant.lists, list.id).some(isClosed)) {
-    throw new Refusal('FORBIDDEN', `This token may not read the price list ${quoted(list.id)}.`);
-  }
-  return list;
+/** Each of a product's thousands of variants may ask for its own rows. */
+const indexes = new WeakMap<ListPrices, Map<string, readonly Price[]>>();
+
+/** Gives the present and future rows of the product's variants, in a list and in those beneath it. */
+function rowsIn(
+  session: Session,
+  product: Product,
+  { id }: PriceList,
+): Eventually<(variant: Variant) => readonly Price[]> {
+  if (id === defaultList) return ({ prices }) => prices;
+  const read =
+    product.writtenPrices?.get(id) ?? session.read(session.caches.prices, { list: id, key: product.key });
+  return after(read, (prices) => {
+    if (!prices) return () => [];
+    const index = indexes.get(prices) ?? new Map(prices);
+    indexes.set(prices, index);
+    return ({ key }: Variant) => index.get(key) ?? [];
+  });
 }
 
-/** A variant's present and future rows in a list and in those beneath it. */
+/** Whatever is made from it holds only until that price may next change. */
+export function inForce({ services, reading }: Session, rows: readonly Price[]): PriceInForce {
+  const price = priceAt(rows, services.known.now);
+  reading.endAt(price.until);
+  return price;
+}
+
 export function priceRowsOf(
   session: Session,
   { product, variant }: ProductVariant,
   list: PriceList,
 ): Eventually<readonly Price[]> {
-  if (list.id === defaultList) return variant.prices;
-  const prices =
-    product.writtenPrices?.get(list.id) ??
-    session.read(session.caches.prices, { list: list.id, key: product.key });
-  return after(prices, (found) => found?.find(([key]) => key === variant.key)?.[1] ?? []);
+  return after(rowsIn(session, product, list), (rowsOf) => rowsOf(variant));
 }
 
-/** The answer holds only until that price may next change. */
 export function priceInForce(
   session: Session,
   of: ProductVariant,
   list: PriceList,
 ): Eventually<PriceInForce> {
-  return after(priceRowsOf(session, of, list), (rows) => {
-    const price = priceAt(rows, session.services.known.now);
-    session.reading.endAt(price.until);
-    return price;
+  return after(priceRowsOf(session, of, list), (rows) => inForce(session, rows));
+}
+
+/** Of variants at the same price, the first stands for all. Null if none is priced. */
+function priceEnds(session: Session, product: Product, list: PriceList) {
+  return after(rowsIn(session, product, list), (rowsOf) => {
+    let ends: { lowest: string; highest: string; compareAt: string | null } | null = null;
+    for (const variant of product.variants) {
+      const { amount, compareAt } = inForce(session, rowsOf(variant));
+      if (amount === null) continue;
+      ends ??= { lowest: amount, highest: amount, compareAt };
+      if (isBelow(amount, ends.lowest)) Object.assign(ends, { lowest: amount, compareAt });
+      if (isBelow(ends.highest, amount)) ends.highest = amount;
+    }
+    return ends;
   });
+}
+
+/** A field that takes a price list, reads something of its parent there, and shows that. */
+function inList<Parent, Found, Shown>(
+  read: (session: Session, parent: Parent, list: PriceList) => Eventually<Found>,
+  show: (found: Found, list: PriceList) => Shown,
+) {
+  return (parent: Parent, args: { readonly list?: string | null }, { session }: Context) =>
+    session.serve(() => {
+      const list = priceListOf(session, args.list);
+      return after(read(session, parent, list), (found) => show(found, list));
+    });
 }
 
 export const priceResolvers: Resolvers = {
   Product: {
-    price: (product, args, { session }) => {
-      const list = priceListOf(session, args.list);
-      const [variant] = product.variants;
-      return variant
-        ? after(priceInForce(session, { product, variant }, list), ({ amount }) => money(list, amount))
-        : null;
-    },
+    price: inList(priceEnds, (ends, list) => ends && money(list, ends.lowest)),
+    compareAtPrice: inList(priceEnds, (ends, list) => ends && money(list, ends.compareAt)),
+    priceRange: inList(priceEnds, (ends, list) => {
+      const [lowest, highest] = ends ? [money(list, ends.lowest), money(list, ends.highest)] : [];
+      return lowest && highest ? { lowest, highest } : null;
+    }),
+  },
+  Variant: {
+    price: inList(priceInForce, ({ amount }, list) => money(list, amount)),
+    compareAtPrice: inList(priceInForce, ({ compareAt }, list) => money(list, compareAt)),
+    saleEndsAt: inList(priceInForce, ({ saleEndsAt }) => saleEndsAt),
   },
 };

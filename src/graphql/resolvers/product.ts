@@ -1,29 +1,18 @@
 import { fallbackChain, type Translations, translate } from '../../domain/locale.ts';
-import { groupByName } from '../../domain/product.ts';
+import { groupByName, type Product, type ProductVariant } from '../../domain/product.ts';
 import type { Resolvers } from '../generated.ts';
+import { nodeId } from '../node-ids.ts';
 
-const idPrefix = (tenantId: string) => `Product:${tenantId}:`;
+export const productId = (tenantId: string, key: string) => nodeId('Product', tenantId, key);
 
-/** Enough for the longest tenant id and 200 characters of four bytes, in base64. */
-const maxIdCharacters = 1200;
-
-export function productId(tenantId: string, key: string): string {
-  return Buffer.from(idPrefix(tenantId) + key).toString('base64url');
-}
-
-/** Undefined for an id that this tenant was never given. */
-export function keyOfId(tenantId: string, id: string): string | undefined {
-  if (id.length > maxIdCharacters) return undefined;
-  const key = Buffer.from(id, 'base64url').toString().slice(idPrefix(tenantId).length);
-  return productId(tenantId, key) === id ? key : undefined;
-}
+export const typeOfNode = (node: Product | ProductVariant) => ('variant' in node ? 'Variant' : 'Product');
 
 function inLocale(texts: Translations | null, locale: string | null | undefined, fallback: string | null) {
   return locale == null ? fallback : translate(texts, fallbackChain(locale), fallback);
 }
 
 export const productResolvers: Resolvers = {
-  Node: { __resolveType: () => 'Product' },
+  Node: { __resolveType: typeOfNode },
   Product: {
     id: ({ key }, _, { session }) => productId(session.tenant.id, key),
     name: ({ name, names }, { locale }, { session }) => session.serve(() => inLocale(names, locale, name)),
@@ -39,6 +28,7 @@ export const productResolvers: Resolvers = {
     views: ({ key }, _, { session }) => session.readOptional('views', session.caches.views, key),
   },
   Variant: {
+    id: ({ variant }, _, { session }) => nodeId('Variant', session.tenant.id, variant.key),
     key: ({ variant }) => variant.key,
     sku: ({ variant }) => variant.sku,
     selectedOptions: ({ variant }) => variant.options,

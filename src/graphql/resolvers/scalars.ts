@@ -1,4 +1,4 @@
-import { GraphQLError, GraphQLScalarType, Kind, type ValueNode } from 'graphql';
+import { GraphQLError, GraphQLScalarType, Kind, TokenKind, type ValueNode } from 'graphql';
 import { z } from 'zod';
 import { quoted } from '../../domain/errors.ts';
 import { isDecimal } from '../../domain/money.ts';
@@ -15,7 +15,10 @@ function textScalar<Value>(
     const value = typeof given === 'string' ? read(given) : undefined;
     if (value !== undefined) return value;
     const problem = typeof given === 'string' ? `${quoted(given)} is not one` : 'put it in quotes';
-    throw new GraphQLError(`A ${name} is ${form}: ${problem}.`, {
+    // A literal knows nothing of its place but the tokens around it.
+    const colon = node?.loc?.startToken.prev;
+    const place = colon?.kind === TokenKind.COLON ? `Invalid value for "${colon.prev?.value}". ` : '';
+    throw new GraphQLError(`${place}A ${name} is ${form}: ${problem}.`, {
       nodes: node,
       extensions: { code: 'BAD_USER_INPUT' },
     });

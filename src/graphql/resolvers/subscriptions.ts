@@ -1,9 +1,12 @@
+import { hash } from 'node:crypto';
 import { tokenExpired } from '../../auth/authenticator.ts';
 import type { Watch } from '../../catalog/watch.ts';
 import { Refusal, unavailable } from '../../domain/errors.ts';
+import { priceAt } from '../../domain/prices.ts';
 import type { Product } from '../../domain/product.ts';
 import type { Resolvers } from '../generated.ts';
 import type { Session } from '../session.ts';
+import { Stream } from '../stream.ts';
 import { lookupKeys, readProduct } from './lookups.ts';
 
 interface ProductChange {
@@ -25,16 +28,37 @@ function endOnExpiry(session: Session, watch: Watch): () => void {
   return () => clearTimeout(timer);
 }
 
+/** Thousands of subscribers may hear of one product. */
+const visibleStates = new WeakMap<Product, { readonly digest: string; readonly until: number }>();
+
+/** A digest of the product with the prices in force, and none that are still to come. */
+function visibleStateOf({ services, reading }: Session, product: Product): string {
+  const { now } = services.known;
+  let state = visibleStates.get(product);
+  if (!state || state.until <= now) {
+    let until = Infinity;
+    const variants = product.variants.map((variant) => {
+      const { until: next, ...prices } = priceAt(variant.prices, now);
+      until = Math.min(until, next);
+      return { ...variant, prices };
+    });
+    state = { digest: hash('sha256', JSON.stringify({ ...product, variants }), 'base64url'), until };
+    visibleStates.set(product, state);
+  }
+  reading.endAt(state.until);
+  return state.digest;
+}
+
 /**
  * It is pulled by the connection, and reads a product only when it is about to send it. So what it sends
  * is fresh however slow the consumer is. `spellingsOf` gives the caller's keys for a canonical key.
  */
 async function* changes(
   session: Session,
+  stream: Stream,
   watch: Watch,
   spellingsOf: (canonical: string | undefined) => string[],
 ): AsyncGenerator<ProductChange> {
-  const absent = new Set<string>();
   const { source, currency } = session.tenant;
   const renew = async () => {
     await session.renew();
@@ -42,7 +66,14 @@ async function* changes(
       throw unavailable('The catalog was replaced: subscribe again.');
     }
   };
-  for (const key of spellingsOf(undefined)) yield { key, product: null };
+  function* events(canonical: string | undefined, product: Product | null) {
+    const state = product ? visibleStateOf(session, product) : '';
+    for (const key of spellingsOf(canonical)) {
+      stream.begin(key, state);
+      yield { key, product };
+    }
+  }
+  yield* events(undefined, null);
   for (let keys = await watch.take(); keys !== 'done'; keys = await watch.take()) {
     if (keys instanceof Refusal) throw keys;
     await renew();
@@ -52,14 +83,9 @@ async function* changes(
       await renew();
       const product = await readProduct(session, canonical);
       if (watch.hasEnded) break;
-      // That something changed about a product which the caller may not see is no news for it.
-      if (product || !absent.has(canonical)) {
-        for (const key of spellingsOf(canonical)) yield { key, product };
-      }
-      if (product) absent.delete(canonical);
-      else absent.add(canonical);
+      yield* events(canonical, product);
       // The event's resolvers have run by now.
-      session.services.feed.sent(watch, canonical, session.seen ?? [], session.reading.endsAt);
+      session.services.feed.sent(watch, canonical, stream.seen, session.reading.endsAt);
     }
   }
 }
@@ -79,11 +105,11 @@ export const subscriptionResolvers: Resolvers = {
         const subscriber = { token: grant.identity, address: caller.address, requestBytes, documentBytes };
         const watch = services.feed.watch(tenant, watched, subscriber);
         const cancelExpiry = endOnExpiry(session, watch);
-        session.onDisconnect = () => {
+        session.stream = new Stream(() => {
           cancelExpiry();
           watch.end('done');
-        };
-        return changes(session, watch, spellingsOf);
+        });
+        return changes(session, session.stream, watch, spellingsOf);
       },
       resolve: (change: ProductChange) => change,
     },
