@@ -106,15 +106,15 @@ export class Connections {
     this.#trusted = new WeakSet();
   }
 
-  /** Each statement is a transaction of its own, and takes one round trip. */
+  /** Each statement is a transaction of its own, and takes one round trip unless it meets a lock. */
   use<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
-    const opening = `${begin}; set local jit = off; ${cancelAfter(this.#statementsMs)}`;
+    const opening = `${begin}; set local jit = off; set local lock_timeout = ${longestLockWaitMs}; ${cancelAfter(this.#statementsMs)}`;
     return this.#lend((client) =>
       this.#inTime(client, () =>
         work((statement) => {
           const config = this.#configOf(client, statement);
           const isPooled = this.#ownsSession.get(client) === false;
-          return send(client, isPooled ? [opening, config, 'commit'] : [config]);
+          return this.#whileLocked(() => send(client, isPooled ? [opening, config, 'commit'] : [config]));
         }),
       ),
     );
@@ -130,7 +130,7 @@ export class Connections {
       const timeLeft = this.#countdown();
       let isRolledBack = false;
       const result = await this.#inTime(client, async () => {
-        const limits = `set local jit = off; ${cancelAfter(this.#statementsMs)};
+        const limits = `set local jit = off; set local lock_timeout to default; ${cancelAfter(this.#statementsMs)};
           set local idle_in_transaction_session_timeout = ${idleMs}`;
         // Not pipelined: if it failed, the statement behind it would commit by itself.
         await send(client, [this.#embedded ? begin : `${begin}; ${limits}`]);
@@ -152,6 +152,18 @@ export class Connections {
       );
       return result;
     });
+  }
+
+  /** See `longestLockWaitMs`. A statement that gave up has let go of all its locks, and can start again. */
+  async #whileLocked<Result>(attempt: () => Promise<Result>): Promise<Result> {
+    const lastStart = performance.now() + this.#statementsMs - 3 * longestLockWaitMs;
+    for (;;) {
+      try {
+        return await attempt();
+      } catch (error) {
+        if (sqlState(error) !== '55P03' || performance.now() > lastStart) throw error;
+      }
+    }
   }
 
   /** Postgres times each statement afresh. This gives the statement, if any is due, that tells it what is left. */
@@ -206,7 +218,8 @@ export class Connections {
    */
   async #setUpSession(client: Client): Promise<void> {
     const text = `select set_config('statement_timeout', $2, false), set_config('jit', 'off', false),
-        set_config('default_transaction_isolation', 'read committed', false)
+        set_config('default_transaction_isolation', 'read committed', false),
+        set_config('lock_timeout', '${longestLockWaitMs}', false)
       where pg_backend_pid() = $1`;
     const rows = await send(client, [{ text, values: [client.processID, this.#statementsMs] }]);
     this.#ownsSession.set(client, rows.length > 0);

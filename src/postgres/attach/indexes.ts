@@ -31,7 +31,7 @@ function ordered({ tablePlace }: Place, expression: string): string {
 /** A product is read from the top down, and a listing may start at any table and go up. */
 function joinIndexes(place: Place): Index[] {
   const { parent, rows } = place;
-  if (!parent || !rows.on) return [];
+  if (!parent || !rows.on?.length) return [];
   const sides: [Place, Column[]][] = [
     [place, rows.on.map(({ own }) => own)],
     [parent, rows.on.map((pair) => pair.parent)],

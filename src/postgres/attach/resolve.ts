@@ -24,8 +24,8 @@ function roleOf(columns: Columns, part: PartName, field: string): Role {
   };
 }
 
-function joinOf(own: Columns, parent: Columns, on: WrittenRows['on'] = {}): Rows['on'] {
-  if (Object.keys(on).length === 0) {
+function joinOf(own: Columns, parent: Columns, on: WrittenRows['on']): Rows['on'] {
+  if (!on) {
     throw own.refusal(`"on" is missing: name its columns that equal those of ${parent.table.name}`);
   }
   const role: Role = { name: 'column of a join', type: 'key', isCompared: true };

@@ -5,12 +5,6 @@ import type { Place } from '../catalog/place.ts';
 import type { Source } from '../catalog/source.ts';
 import { refusal } from './table.ts';
 
-/** The place and the lookups below it, whose fields are all of one part. */
-const withLookups = (place: Place): Place[] => [
-  place,
-  ...place.nested.filter(({ rows }) => !rows.part).flatMap(withLookups),
-];
-
 function partProblem(place: Place): string | undefined {
   const { part, parent } = place;
   const { owner, needs }: Part = model[part];
@@ -22,9 +16,13 @@ function partProblem(place: Place): string | undefined {
   }
   const missing = needs.find((field) => !place.holderOf(field));
   if (missing) return `needs the field ${quoted(missing)}`;
-  const twice = fieldsOf(part).find(([field]) => withLookups(place).filter((it) => it.own(field)).length > 1);
-  if (twice) return `has the field ${quoted(twice[0])} twice`;
-  if (part === 'stock' && !place.holderOf('quantity')) return 'needs the field "quantity"';
+  const twice = fieldsOf(part).find(
+    ([field, { type }]) => place.holdersOf(field).length > 1 && type !== 'text' && type !== 'label',
+  );
+  if (twice) return `has the field ${quoted(twice[0])} twice, which only a text may be`;
+  if (part === 'stock' && !place.holderOf('quantity') && !place.holderOf('reserved')) {
+    return 'needs the field "quantity" or "reserved"';
+  }
   return needs.includes('key') && !place.own('key') ? 'must have its key in its own table' : undefined;
 }
 

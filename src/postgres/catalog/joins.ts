@@ -23,7 +23,7 @@ export function rowsScopeSql(
 ): string {
   const number = source.tables.findIndex((other) => table && tableSql(other) === tableSql(table));
   const name = `${scopePrefixes.rows}${number}.${on.map(({ own }) => own.name)}=`;
-  return `${pg.escapeLiteral(name)} || ${on.map(spell).join(" || ',' || ")}`;
+  return `${pg.escapeLiteral(name)} || ${on.map(spell).join(" || ',' || ") || "''"}`;
 }
 
 /**

@@ -41,14 +41,19 @@ export function slugKeysSql(
   bind: Bind,
 ): string {
   const { root, key, products } = source;
-  const holder = root.holderOf('slug') ?? root;
-  const hasSlug = Path.between(root, holder).exists([
-    `${valueSql('label', holder.own('slug'))} = wanted.slug`,
-  ]);
+  const holders = root.holdersOf('slug');
+  // Each holder's index finds its candidates, of which those count that no earlier holder has another slug for.
+  const having = (holder: Place) =>
+    `(select ${key} as key ${products.from(
+      Path.between(root, holder).exists([`${valueSql('label', holder.own('slug'))} = wanted.slug`]),
+      holder === holders[0] ? 'true' : `${fieldSql(root, 'slug')} = wanted.slug`,
+      isShown,
+    )} order by ${key} limit 1)`;
   const isShown = `(wanted.any_status or ${fieldSql(root, 'status')})`;
   const texts = slugs.map(({ slug }) => slug);
   const statuses = slugs.map(({ includeDrafts }) => includeDrafts);
-  return `select json_agg((select ${key}::text ${products.from(hasSlug, isShown)} order by ${key} limit 1) order by wanted.place)
+  const candidates = (holders.length > 0 ? holders : [root]).map(having).join(' union all ');
+  return `select json_agg((select found.key::text from (${candidates}) found order by found.key limit 1) order by wanted.place)
     from unnest(${bind(texts, 'text[]')}, ${bind(statuses, 'boolean[]')}) with ordinality as wanted (slug, any_status, place)`;
 }
 

@@ -1,7 +1,7 @@
 import { fieldOf, model } from '../../domain/model.ts';
 import { cell, type Expression, identityOf, keyTypeOf, over, tableSql } from './mapping.ts';
 import type { Place } from './place.ts';
-import { and, asKey, isUsableKey, valueSql } from './values.ts';
+import { and, asKey, asText, isUsableKey, valueSql } from './values.ts';
 
 /** A product or a variant must stay one row, so its lookups are subqueries. Those of other parts are joined. */
 const isEntity = ({ rows }: Place) => rows.part === 'product' || rows.part === 'variant';
@@ -140,11 +140,21 @@ export function requirements(place: Place): string[] {
 
 /** A field of the part at `place` as it is stored, for a statement that has followed a `Path` there. */
 export function storedField(place: Place, field: string): Expression | undefined {
-  const holder = place.holderOf(field);
-  const stored = holder?.own(field);
-  if (!holder || !stored || holder === place || !isEntity(place)) return stored;
-  const from = Path.between(place, holder).from();
-  return { ...stored, sql: `(select ${stored.sql} ${from} order by 1 limit 1)` };
+  const values = place.holdersOf(field).flatMap((holder) => {
+    const stored = holder.own(field);
+    if (!stored || holder === place || !isEntity(place)) return stored ?? [];
+    return {
+      ...stored,
+      sql: `(select ${stored.sql} ${Path.between(place, holder).from()} order by 1 limit 1)`,
+    };
+  });
+  if (values.length <= 1) return values[0];
+  const texts = values.map((value) => `${asText(value)} collate "default"`);
+  return {
+    sql: `coalesce(${texts.join(', ')})`,
+    type: 'text',
+    columns: values.flatMap(({ columns }) => columns),
+  };
 }
 
 /** The same as the model's type has it. See `valueSql`. */

@@ -43,10 +43,14 @@ export class Place {
     return this.all.filter((place) => place.rows.part === part && place !== this);
   }
 
-  /** Where one of its part's fields comes from: this place, or a lookup below it. */
+  /** Where one of its part's fields comes from: this place, or lookups below it. The first with a value wins. */
+  holdersOf(field: FieldName<PartName> | string): Place[] {
+    const lookups = this.nested.flatMap((child) => (child.rows.part ? [] : child.holdersOf(field)));
+    return this.own(field) ? [this, ...lookups] : lookups;
+  }
+
   holderOf(field: FieldName<PartName> | string): Place | undefined {
-    if (this.own(field)) return this;
-    return this.nested.find((child) => !child.rows.part && child.holderOf(field))?.holderOf(field);
+    return this.holdersOf(field)[0];
   }
 
   /** A field that this very place holds, over its alias. */

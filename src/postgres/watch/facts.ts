@@ -57,8 +57,8 @@ function ownCategories({ root }: Source): Column[] | undefined {
   if (root.rows.mayRepeatKeys) return undefined;
   const columns = root
     .sourcesOf('category')
-    .map(({ rows, tablePlace }) =>
-      tablePlace === root ? (rows.each ?? columnOf(rows.fields.name)) : undefined,
+    .map(({ rows, tablePlace, nested }) =>
+      tablePlace === root && nested.length === 0 ? (rows.each ?? columnOf(rows.fields.name)) : undefined,
     );
   return columns.every((column) => column !== undefined) ? columns : undefined;
 }
@@ -68,7 +68,10 @@ export function logsSlugs({ root }: Source): boolean {
   if (root.rows.mayRepeatKeys) return false;
   const hasOtherTables = root.holderOf('status')?.tablePlace !== root && root.holderOf('status');
   return (
-    !!columnOf(root.rows.fields.slug) && !hasOtherTables && !root.nested.some(({ rows }) => rows.isRequired)
+    !!columnOf(root.rows.fields.slug) &&
+    root.holdersOf('slug').length === 1 &&
+    !hasOtherTables &&
+    !root.nested.some(({ rows }) => rows.isRequired)
   );
 }
 
