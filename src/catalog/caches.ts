@@ -9,6 +9,7 @@ export function createCaches(kinds: Kinds, tiers: Tiers, audit: Audit) {
     variant: new Cache(kinds.variant, tiers, audit),
     prices: new Cache(kinds.prices, tiers, audit),
     slug: new Cache(kinds.slug, tiers, audit),
+    search: new Cache(kinds.search, tiers, audit),
     page: new Cache(kinds.page, tiers, audit),
     count: new Cache(kinds.count, tiers, audit),
     facets: new Cache(kinds.facets, tiers, audit),

@@ -6,6 +6,8 @@ import type {
   Page,
   PageRequest,
   Position,
+  SearchMatch,
+  SearchRequest,
   Selection,
   Sort,
 } from '../domain/listing.ts';
@@ -28,6 +30,7 @@ import { Pricing } from '../postgres/catalog/pricing.ts';
 import { selectStamped } from '../postgres/catalog/stamped.ts';
 import type { Tenant } from '../postgres/catalog/tenant.ts';
 import type { Database } from '../postgres/database.ts';
+import { interpret } from '../postgres/search/interpret.ts';
 import type { Bind } from '../postgres/statement.ts';
 import { logsSlugs } from '../postgres/watch/facts.ts';
 import type { KeyFilters } from './key-filters.ts';
@@ -47,6 +50,7 @@ export interface Kinds {
   prices: Kind<Tenant, { readonly list: string; readonly key: string }, ListPrices>;
   /** The key that a slug stands for. */
   slug: Kind<Tenant, { readonly slug: string; readonly includeDrafts: boolean }, string>;
+  search: Kind<Tenant, SearchRequest, SearchMatch>;
   page: Kind<Tenant, PageRequest, Page>;
   count: Kind<Tenant, Selection, number>;
   facets: Kind<Tenant, FacetsRequest, Facets>;
@@ -225,6 +229,22 @@ export function defineKinds(database: Database, filters: KeyFilters, lifetimes: 
           return keys.map((value) => ({ value, scopes }));
         },
       ),
+    },
+    search: {
+      name: 'search',
+      version: 1,
+      batchSize: 1,
+      cost: 1,
+      isOpenEnded: true,
+      id: digest,
+      lifetimeMs: lifetime(lifetimes.listTtlSeconds),
+      scopes: () => listScopes(['member', 'name', 'attribute'], null),
+      isValue: (value): value is SearchMatch => has(value, 'tiers'),
+      async select(tenant, [request], isBackground) {
+        const priority = isBackground ? 'background' : 'scan';
+        const { stamp, value } = await interpret(database, tenant, request as SearchRequest, priority);
+        return { stamp, value: [{ value }] };
+      },
     },
     page: {
       name: 'page',

@@ -1,9 +1,17 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
+import { alphabetOf } from '../domain/alphabets.ts';
 import { quoted, Refusal } from '../domain/errors.ts';
 import { canonicalKey, isStorable } from '../domain/keys.ts';
 import { enforceLength, enforceLimit, limits } from '../domain/limits.ts';
-import type { PageRequest, Position, Selection, Sort } from '../domain/listing.ts';
+import type {
+  PageRequest,
+  Position,
+  SearchMatch,
+  SearchRequest,
+  Selection,
+  Sort,
+} from '../domain/listing.ts';
 import { fallbackChain } from '../domain/locale.ts';
 import { maxMinor, minorBounds } from '../domain/money.ts';
 import { defaultList, type PriceList } from '../domain/prices.ts';
@@ -100,10 +108,10 @@ const isSortValue: Record<Sort, (value: string) => boolean> = {
 
 /** A listing's arguments, checked and in one spelling, with the cursors that belong to it. */
 export class Listing {
-  readonly request: PageRequest;
+  request: PageRequest;
   readonly list: PriceList;
   readonly #tenant: Tenant;
-  readonly #order: Pick<PageRequest, 'selection' | 'sort' | 'locales'>;
+  readonly #order: Pick<PageRequest, 'selection' | 'sort' | 'locales' | 'alphabet'>;
   #identity: string | undefined;
 
   constructor(tenant: Tenant, list: PriceList, input: ListingInput) {
@@ -123,11 +131,23 @@ export class Listing {
         : [];
     this.list = list;
     this.#tenant = tenant;
-    this.#order = { selection, sort, locales };
+    this.#order = { selection, sort, locales, alphabet: sort === 'NAME' ? alphabetOf(chain) : undefined };
     const after = this.#positionOf(input.after);
     const before = this.#positionOf(input.before);
     const fromEnd = last != null || (first == null && before !== null && after === null);
-    this.request = { selection, sort, locales, size, fromEnd, after, before };
+    this.request = { ...this.#order, size, fromEnd, after, before };
+  }
+
+  /** What has to be interpreted before the listing can be read, if it is a search. */
+  get search(): SearchRequest | undefined {
+    const { search, categories, isOfDrafts } = this.request.selection;
+    return search === null ? undefined : { search, categories, ...(isOfDrafts && { isOfDrafts }) };
+  }
+
+  /** Cursors do not depend on it, so they outlast a change in how the search is understood. */
+  interpretAs(match: SearchMatch | null): this {
+    this.request = { ...this.request, selection: { ...this.request.selection, match: match ?? undefined } };
+    return this;
   }
 
   cursorOf(position: Position): string {

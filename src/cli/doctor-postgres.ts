@@ -109,7 +109,7 @@ async function* examine(client: CommandClient, settings: Settings): AsyncGenerat
   yield ok('Every migration is applied.');
 
   yield* (await sourceFacts(client)).map(judgeSource);
-  const unindexed = [...(await missingNameIndexes(client)).values()].map(([locale]) => locale);
+  const unindexed = [...(await missingNameIndexes(client)).values()].map(({ locales }) => locales[0]);
   if (unindexed.length > 0) yield warning(`Name order has no index in ${unindexed.join(', ')}.`, runMigrate);
 
   const { pollMs, leaseMs } = await timePoll(client);

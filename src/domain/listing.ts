@@ -2,9 +2,27 @@ import type { Attribute } from './product.ts';
 
 export type Sort = 'KEY' | 'NAME' | 'NEWEST' | 'PRICE_ASC' | 'PRICE_DESC' | 'RELEVANCE';
 
+/** A search, among the products that may bear on how it is understood. */
+export type SearchRequest = { readonly search: string } & Pick<Selection, 'categories' | 'isOfDrafts'>;
+
+/** What a search matches, as Postgres's text search queries. */
+export interface SearchMatch {
+  readonly query: string;
+  /** What some one text of each matching product meets by itself. */
+  readonly anchor: string;
+  /** From best to worst. A product ranks by the first that it meets. Empty if nothing typed is a word. */
+  readonly tiers: readonly string[];
+  /** So many products match that a page should not rank them all. */
+  readonly isBroad: boolean;
+  /** The likeliest other reading, if the search found too little as typed and was widened. */
+  readonly widenedTo: string | null;
+}
+
 /** Which products a list holds, in one spelling, so that equal lists share a cache key. Null means any. */
 export interface Selection {
   readonly search: string | null;
+  /** What the search was taken to mean. Every list of a search is read with it, so they all agree. */
+  readonly match?: SearchMatch | undefined;
   readonly categories: readonly string[] | null;
   readonly minPriceMinor: string | null;
   readonly maxPriceMinor: string | null;
@@ -25,6 +43,8 @@ export interface PageRequest {
   readonly sort: Sort;
   /** The fallback chain for name order. */
   readonly locales: readonly string[];
+  /** The language of name order, if it has letters of its own. */
+  readonly alphabet?: string | undefined;
   readonly size: number;
   /** Take the rows at the end of the range rather than at its start. */
   readonly fromEnd: boolean;

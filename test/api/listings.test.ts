@@ -160,7 +160,7 @@ describe.skipIf(!hasServers)('list invalidation', () => {
     const { data, extensions } = await query(document);
     expect(data.byName.nodes[0].price.amount).toBe('77.00');
     const lists = extensions.explain.lookups.filter(({ kind }) => kind !== 'product');
-    expect(lists.map(({ tier }) => tier)).toEqual(Array(5).fill('memory'));
+    expect(lists.map(({ tier }) => tier)).toEqual(Array(6).fill('memory'));
   });
 
   test('counts and facets are computed only when asked for', async () => {
@@ -205,7 +205,7 @@ describe.skipIf(!hasServers)('search', () => {
     ['CAFE creme', ['coffee']],
     ['قهوه مقهي', ['coffee']],
     ['pana', ['extra']],
-    ['pana extra', []],
+    ['pana extra', ['extra']],
     ['sku-991', ['SKU-991']],
     ['抹茶', ['SKU-991']],
     ['ラテ', ['SKU-991']],

@@ -132,14 +132,14 @@ describe.skipIf(!hasServers)('lookups', () => {
 
   test('an unforeseen failure is masked and logged', async () => {
     const { query, sql, logged, parts } = await createShop({ products: [tea] });
-    await sql(`create or replace function shelfgate.search_query(typed text, prefix boolean) returns tsquery
-      language plpgsql as $$ begin raise 'search_query is broken'; end $$`);
+    await sql(`create or replace function shelfgate.search_words(original text) returns text[]
+      language plpgsql as $$ begin raise 'search_words is broken'; end $$`);
     const { errors, text } = await query('{ products(search: "tea") { nodes { key } } }');
     expect(errors).toMatchObject([
       { message: 'Unexpected error.', extensions: { code: 'INTERNAL_SERVER_ERROR' } },
     ]);
-    expect(text).not.toContain('search_query');
+    expect(text).not.toContain('search_words');
     expect(parts.traffic.failures).toEqual({ INTERNAL_SERVER_ERROR: 1, UNAVAILABLE: 0 });
-    expect(logged.find(({ level }) => level === 'error').err.message).toContain('search_query');
+    expect(logged.find(({ level }) => level === 'error').err.message).toContain('search_words');
   });
 });

@@ -9,10 +9,17 @@ export const listingResolvers: Resolvers = {
   Query: {
     products: (_, input, { session }) => {
       if (input.filter?.status === 'DRAFT') requireWrite(session.grant);
-      return new Connection(session, new Listing(session.tenant, priceListOf(session, input.list), input));
+      const listing = new Listing(session.tenant, priceListOf(session, input.list), input);
+      const { search } = listing;
+      if (!search) return new Connection(session, listing);
+      return after(
+        session.read(session.caches.search, search),
+        (match) => new Connection(session, listing.interpretAs(match)),
+      );
     },
   },
   ProductConnection: {
+    widenedTo: ({ listing }) => listing.request.selection.match?.widenedTo ?? null,
     nodes: (connection) => connection.items((product) => product),
     edges: (connection) =>
       connection.items((node, position) => ({ node, cursor: connection.listing.cursorOf(position) })),

@@ -1,9 +1,10 @@
 import { type Column, cell, columnOf, identityOf, over, tableSql } from '../catalog/mapping.ts';
+import { nameOrder } from '../catalog/name-order.ts';
 import type { Place } from '../catalog/place.ts';
-import { sortNameSql, wordsSql } from '../catalog/search.ts';
 import type { Tenant } from '../catalog/tenant.ts';
 import { asKey, distinct, valueSql } from '../catalog/values.ts';
 import type { CommandClient } from '../command-client.ts';
+import { rowVectors } from '../search/documents.ts';
 import type { Table } from './table.ts';
 
 interface Index {
@@ -67,16 +68,20 @@ function fieldIndexes({ source, digits }: Tenant): Index[] {
   ];
 }
 
-/** Only names in the products' own row can be indexed. */
+/** Name order needs the name in the products' own row. Neither index can be built on an enum's text. */
 function nameIndexes({ source }: Tenant): Index[] {
   const { root } = source;
-  const holders = [root, ...root.sourcesOf('translation')].map((place) => place.holderOf('name'));
-  const fits = (place: Place | undefined) =>
-    !place || (place.tablePlace === root && place.own('name')?.type !== 'enum');
-  if (!holders[0] || !holders.every(fits)) return [];
+  const holder = root.holderOf('name');
+  const isInRow = holder?.tablePlace === root && holder.own('name')?.type !== 'enum';
   return [
-    { place: root, use: 'name order', keys: ordered(root, sortNameSql(source)) },
-    { place: root, use: 'search', keys: `using gin (${wordsSql(source)})` },
+    ...(isInRow ? [{ place: root, use: 'name order', keys: ordered(root, nameOrder(source)) }] : []),
+    ...rowVectors(source)
+      .filter(({ isIndexable }) => isIndexable)
+      .map(({ place, vector }) => ({
+        place,
+        use: 'search',
+        keys: `using gin (${vector.replaceAll(`${place.alias}."`, 't."')})`,
+      })),
   ];
 }
 
@@ -110,8 +115,8 @@ export async function suggestIndexes(
     if (!identity.some(isCast) && !place.rows.mayRepeatKeys) return [];
     return [{ place, use: 'lookups by key', keys: btree(asKeys(identity)), leading: identity.slice(-1) }];
   });
-  const names = statements(nameIndexes(tenant));
-  const reason = "the next two run Shelfgate's text functions as whoever writes the table";
+  const names = distinct(statements(nameIndexes(tenant)));
+  const reason = "the indexes below run Shelfgate's text functions as whoever writes the table";
   return [
     ...distinct(statements([...keyIndexes, ...root.all.flatMap(joinIndexes), ...fieldIndexes(tenant)])),
     ...(names.length > 0 ? [`grant usage on schema shelfgate to public; -- ${reason}`, ...names] : []),

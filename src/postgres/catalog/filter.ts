@@ -1,12 +1,12 @@
 import type { Selection } from '../../domain/listing.ts';
 import { defaultList } from '../../domain/prices.ts';
 import type { Attribute } from '../../domain/product.ts';
+import { searchConditions } from '../search/matching.ts';
 import type { Bind } from '../statement.ts';
 import { inStockSql } from './aggregate.ts';
 import { fieldSql, Path } from './path.ts';
 import type { Place } from './place.ts';
 import { Pricing } from './pricing.ts';
-import { searchConditions } from './search.ts';
 import type { Source } from './source.ts';
 import type { Tenant } from './tenant.ts';
 import { and, asKey, or } from './values.ts';
@@ -21,6 +21,8 @@ export class Filter {
   readonly #isProbed: boolean;
 
   constructor(tenant: Tenant, selection: Selection, bind: Bind, use: 'page' | 'all') {
+    if (selection.search !== null && !selection.match)
+      throw new Error('The search has not been interpreted.');
     this.source = tenant.source;
     this.selection = selection;
     this.pricing = new Pricing(tenant, selection.list ?? defaultList, bind);
@@ -50,11 +52,11 @@ export class Filter {
   /** Those that no variant has a part in: status, categories and search. */
   ofProduct(): string[] {
     const { source } = this;
-    const { isOfDrafts, search, categories } = this.selection;
+    const { isOfDrafts, match, categories } = this.selection;
     const isActive = fieldSql(source.root, 'status');
     return [
       isOfDrafts ? `${isActive} is not true` : isActive,
-      ...(search === null ? [] : searchConditions(source, search, this.#bind)),
+      ...(match ? searchConditions(source, match, this.#bind) : []),
       ...(categories ? [this.#inCategories(categories)] : []),
     ];
   }

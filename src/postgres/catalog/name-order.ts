@@ -1,36 +1,54 @@
 import { hash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
+import { alphabetOf, ownLetters } from '../../domain/alphabets.ts';
+import type { PageRequest } from '../../domain/listing.ts';
 import { fallbackChain } from '../../domain/locale.ts';
 import { type CommandClient, runUntimed } from '../command-client.ts';
 import { sqlState } from '../connections.ts';
 import { translationsSql } from './aggregate.ts';
 import { over } from './mapping.ts';
 import { fieldSql } from './path.ts';
-import { sortNameSql } from './search.ts';
 import { builtInSource, type Source } from './source.ts';
 
 /** Each index slows every write, so locales past this many are sorted without one. */
 const maxIndexes = 12;
 
+type NameOrder = Pick<PageRequest, 'locales' | 'alphabet'>;
+
 /** What a listing sorts by for a fallback chain of locales. */
-export function nameOrder(source: Source, chain: readonly string[]): string {
-  if (chain.length === 0) return sortNameSql(source);
-  const translated = chain.map((tag) => `${translationsSql(source, 'name')} ->> ${pg.escapeLiteral(tag)}`);
-  return `(shelfgate.sort_name(coalesce(${translated.join(', ')}, ${fieldSql(source.root, 'name')})) collate "C")`;
+export function nameOrder(source: Source, { locales, alphabet }: NameOrder = { locales: [] }): string {
+  const letters = alphabet === undefined ? [] : ownLetters(alphabet);
+  const list = pg.escapeLiteral(`{${letters.flat().join()}}`);
+  const keyOf = (text: string) => `shelfgate.name_key(${text}, ${list})`;
+  const name = fieldSql(source.root, 'name');
+  const hasOwnLetter = `${name} collate "C" ~ '[\u0300-\u036f]|${letters.map(([letter]) => letter).join('|')}'`;
+  const stored = alphabet
+    ? `case when ${hasOwnLetter} then ${keyOf(name)} else t.sort_name end`
+    : 't.sort_name';
+  const keys = [
+    ...locales.map((tag) => keyOf(`${translationsSql(source, 'name')} ->> ${pg.escapeLiteral(tag)}`)),
+    source.isBuiltIn ? stored : keyOf(name),
+  ];
+  return `(${keys.length > 1 ? `coalesce(${keys.join(', ')})` : keys[0]} collate "C")`;
+}
+
+function indexedOrder(order: NameOrder): string {
+  return over('', nameOrder(builtInSource, order));
 }
 
 /** The indexes that name order needs for the most used locales and does not have, by name. */
-export async function missingNameIndexes(client: CommandClient): Promise<Map<string, string[]>> {
+export async function missingNameIndexes(client: CommandClient): Promise<Map<string, NameOrder>> {
   const tenants = await client.query<{ locales: string[] }>(`select locales
     from (select array_agg(distinct locale order by locale) as locales from shelfgate.locales group by tenant_id) used
     group by locales order by count(*) desc, locales`);
-  const wanted = new Map<string, string[]>();
+  const wanted = new Map<string, NameOrder>();
   for (const { locales } of tenants.rows) {
     for (const locale of locales.filter((tag) => tag.length <= 35)) {
       const chain = fallbackChain(locale).filter((tag) => locales.includes(tag));
+      const order = { locales: chain, alphabet: alphabetOf(fallbackChain(locale)) };
       if (wanted.size < maxIndexes)
-        wanted.set(`products_by_name_${hash('sha256', chain.join()).slice(0, 8)}`, chain);
+        wanted.set(`products_by_name_${hash('sha256', indexedOrder(order)).slice(0, 8)}`, order);
     }
   }
   const present = await client.query<{ name: string }>(`select c.relname as name
@@ -67,16 +85,15 @@ export async function buildNameIndexes(client: CommandClient): Promise<string[]>
       await sleep(200);
       continue;
     }
-    const [name, chain] = missing;
-    const order = over('', nameOrder(builtInSource, chain));
+    const [name, order] = missing;
     try {
       // An interrupted build leaves an invalid index under the name.
       await runUntimed(client, `drop index concurrently if exists shelfgate.${name}`);
       await runUntimed(
         client,
-        `create index concurrently ${name} on shelfgate.products (tenant_id, ${order}, key, category)`,
+        `create index concurrently ${name} on shelfgate.products (tenant_id, ${indexedOrder(order)}, key, category)`,
       );
-      built.push(chain[0] ?? '');
+      built.push(order.locales[0] ?? '');
     } catch (error) {
       if (!collisions.includes(sqlState(error) ?? '')) throw error;
       await sleep(200);

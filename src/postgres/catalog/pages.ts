@@ -1,16 +1,16 @@
 import type { PageRequest } from '../../domain/listing.ts';
+import { relevanceSql } from '../search/ranking.ts';
 import type { Bind } from '../statement.ts';
 import { Filter } from './filter.ts';
 import { nameOrder } from './name-order.ts';
 import { Path, storedField } from './path.ts';
 import { commonAttribute, priceWalkSql, type Range } from './price-walk.ts';
-import { relevance } from './search.ts';
 import type { Tenant } from './tenant.ts';
 
 /** What is sorted by before the key. Rows where it is null come last. */
 interface SortValue {
   readonly type: string;
-  /** Undefined for a price that is no single column, and so has to be walked. */
+  /** Undefined for relevance, and for a price that is no single column: those have queries of their own. */
   readonly sql: string | undefined;
   readonly isNull?: string;
 }
@@ -24,17 +24,13 @@ function priceOrder({ source, pricing }: Filter): SortValue {
   return { type: 'bigint', sql: isPlain ? pricing.amount(price) : pricing.ofProduct() };
 }
 
-function sortValue(
-  filter: Filter,
-  { sort, locales, selection }: PageRequest,
-  bind: Bind,
-): SortValue | undefined {
+function sortValue(filter: Filter, request: PageRequest): SortValue | undefined {
   const { source } = filter;
-  switch (sort) {
+  switch (request.sort) {
     case 'KEY':
       return undefined;
     case 'NAME':
-      return { sql: nameOrder(source, locales), type: 'text' };
+      return { sql: nameOrder(source, request), type: 'text' };
     // Without a time, the highest key counts as the newest.
     case 'NEWEST':
       return storedField(source.root, 'createdAt');
@@ -42,7 +38,7 @@ function sortValue(
     case 'PRICE_DESC':
       return priceOrder(filter);
     case 'RELEVANCE':
-      return { sql: relevance(source, bind(selection.search, 'text')), type: 'int', isNull: 'false' };
+      return { sql: undefined, type: 'int', isNull: 'false' };
   }
 }
 
@@ -71,7 +67,7 @@ export function pageSql(tenant: Tenant, request: PageRequest, bind: Bind): strin
   const { after, before, fromEnd, size, sort, selection } = request;
   const filter = new Filter(tenant, selection, bind, 'page');
   const { key, keyType } = tenant.source;
-  const by = sortValue(filter, request, bind);
+  const by = sortValue(filter, request);
   const isDescending = sort === 'NEWEST' || sort === 'PRICE_DESC';
   const direction = isDescending === fromEnd ? 'asc' : 'desc';
 
@@ -88,16 +84,25 @@ export function pageSql(tenant: Tenant, request: PageRequest, bind: Bind): strin
       };
     });
     const isOutOfRange = by && (hasValue ? after?.[0] === null : before !== null && before[0] !== null);
-    const bounds: Range['bounds'] = (value, key) => [
+    const bounds: Range['bounds'] = (value, key, base) => [
       ...cursors.map((at) =>
         at.value
-          ? `(${value}, ${key}) ${at.operator} (${at.value}, ${at.key})`
+          ? `(${value}, ${key}) ${at.operator} (${at.value}${base ? `::bigint - ${base}` : ''}, ${at.key})`
           : `${key} ${at.operator} ${at.key}`,
       ),
       ...(isOutOfRange ? ['false'] : []),
     ];
     return { direction, limit: size + 1, bounds };
   };
+
+  // JSON prints a timestamp in full and in one format, whatever the session's settings.
+  const positions = (order: string) =>
+    `coalesce(json_agg(json_build_array(to_json(value) #>> '{}', key::text) ${order}), '[]')`;
+  if (sort === 'RELEVANCE' && selection.match) {
+    const others = new Filter(tenant, { ...selection, search: null, match: undefined }, bind, 'page');
+    return `select ${positions(`order by value ${direction}, key ${direction}`)}
+      from (${relevanceSql(others, selection.match, range(true), bind)}) page`;
+  }
 
   const [valued, unvalued] = [range(true), range(false)];
   const isNull = by ? [by.isNull ?? `${by.sql} is null`] : [];
@@ -119,8 +124,7 @@ export function pageSql(tenant: Tenant, request: PageRequest, bind: Bind): strin
   const rest =
     second && `union all select 2, * from (${second}) second where (select count(*) from first) <= ${size}`;
   const order = `order by section, value ${direction}, key ${direction}`;
-  // JSON prints a timestamp in full and in one format, whatever the session's settings.
   return `with first as materialized (${first})
-    select coalesce(json_agg(json_build_array(to_json(value) #>> '{}', key::text) ${order}), '[]')
+    select ${positions(order)}
     from (select 1 as section, * from first ${rest ?? ''} ${order} limit ${size + 1}) page`;
 }

@@ -18,8 +18,8 @@ const unforeseenLimit = 'limit (select null::bigint)';
 export interface Range {
   readonly direction: 'asc' | 'desc';
   readonly limit: number;
-  /** The conditions that the cursors put on a sort value and a key. */
-  readonly bounds: (value: string, key: string) => string[];
+  /** The conditions that the cursors put on a key and a sort value, or on what a number is above `base`. */
+  readonly bounds: (value: string, key: string, base?: number) => string[];
 }
 
 interface PriceRows {

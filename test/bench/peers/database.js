@@ -1,7 +1,17 @@
+import { hash } from 'node:crypto';
 import pg from 'pg';
 
 const columns = 'p.key, slug, name, names, description, image_url, category, in_stock, price_minor';
 const orders = { NAME: 'sort_name, key', NEWEST: 'created_at desc, key desc' };
+
+const hasWords =
+  'key in (select key from shelfgate.search_documents where tenant_id = $1 and words @@ $2::tsquery)';
+
+/** Every word as typed, the last as a prefix, in Shelfgate's own index. */
+function wordsQuery(tenant, search) {
+  const tag = hash('sha256', tenant).slice(0, 5);
+  return `${search.toLowerCase().replaceAll(/\S+/g, `${tag}$&`).replaceAll(' ', ' & ')}:*`;
+}
 
 /** All formatting is done here, once, so that a cached product needs no resolver to run. */
 function productOf(tenant, { image_url, in_stock, price_minor, ...row }) {
@@ -35,10 +45,10 @@ export function openDatabase(connectionString) {
     async page(tenant, { search, filter, sort, first }) {
       const { rows } = await pool.query(
         `select key, sort_name from shelfgate.products
-        where tenant_id = $1 and ($2::text is null or search @@ shelfgate.search_query($2, true))
+        where tenant_id = $1 and ${search ? hasWords : '$2::text is null'}
           and ($3::text[] is null or category = any ($3))
         order by ${orders[sort]} limit $4`,
-        [tenant, search, filter?.categories, first + 1],
+        [tenant, search && wordsQuery(tenant, search), filter?.categories, first + 1],
       );
       const endCursor = Buffer.from(JSON.stringify(rows[first - 1] ?? '')).toString('base64url');
       const keys = rows.slice(0, first).map(({ key }) => key);

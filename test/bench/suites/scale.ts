@@ -19,7 +19,7 @@ const sorts = [
   { input: { sort: 'NAME' }, value: 'sort_name' },
   {
     input: { sort: 'NAME', locale: 'ar' },
-    value: `shelfgate.sort_name(coalesce(names ->> 'ar', name)) collate "C"`,
+    value: `coalesce(shelfgate.name_key(names ->> 'ar'), sort_name) collate "C"`,
   },
   { input: { sort: 'NEWEST' }, value: 'created_at', direction: 'desc' },
   { input: { sort: 'PRICE_ASC' }, value: 'price_minor' },
@@ -73,7 +73,7 @@ function facetCase(sql, { search, filter }) {
     async check({ totalCount, facets }) {
       const [{ count }] = await sql(
         `select count(*)::int from shelfgate.products where tenant_id = 'shop'
-          and ($1::text is null or search @@ shelfgate.search_query($1, true))
+          and ($1::text is null or name ~ ('\\m' || $1))
           and ($2::text[] is null or category = any ($2))`,
         [search, filter?.categories],
       );
