@@ -58,6 +58,7 @@ export function assemble(
   const budget = (use: keyof typeof memoryShares) => memoryShares[use] * cacheMb * 1024 * 1024;
 
   const database = new Database(target, { poolSize: settings.databasePoolSize, log });
+  const sharedCommits = new SharedCommits(database);
   const redis = settings.redisUrl ? new Redis(settings, log) : undefined;
   const known = new KnownChanges();
   const changeLog = new ChangeLog({ database, known, clock, log });
@@ -99,7 +100,7 @@ export function assemble(
   const lanes = new Lanes({
     services: {
       database,
-      sharedCommits: new SharedCommits(database),
+      sharedCommits,
       lease,
       changeLog,
       known,
@@ -165,6 +166,7 @@ export function assemble(
     /** For metrics and the status page. */
     parts: {
       database,
+      sharedCommits,
       redis,
       changeLog,
       known,

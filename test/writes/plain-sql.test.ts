@@ -5,7 +5,8 @@ import { createStore } from './fixture.ts';
 const product = (key) => `insert into shelfgate.products (tenant_id, key) values ('acme', '${key}')`;
 const variant = (key, of) =>
   `insert into shelfgate.variants (tenant_id, key, product_key) values ('acme', '${key}', '${of}')`;
-const listPrice = (key, of) => `insert into shelfgate.list_prices values ('acme', 'eu', '${of}', '${key}', 1)`;
+const listPrice = (key, of) =>
+  `insert into shelfgate.list_prices values ('acme', 'eu', '${of}', '${key}', 1)`;
 const set = (table, assignment, key) => `update shelfgate.${table} set ${assignment} where key = '${key}'`;
 const remove = (table, key) => `delete from shelfgate.${table} where key = '${key}'`;
 
@@ -44,25 +45,40 @@ describe.skipIf(!hasServers)('plain SQL on products and variants', () => {
   test.for([
     [remove('products', 'shirt'), [], ['mug mug 4']],
     [`${remove('products', 'mug')}; ${product('mug')}`, ['shirt m', 'shirt s'], ['shirt m 11', 'shirt s 9']],
-    [`${remove('variants', 's')}; ${variant('s', 'shirt')}`, ['shirt m', 'shirt s'], ['mug mug 4', 'shirt m 11']],
+    [
+      `${remove('variants', 's')}; ${variant('s', 'shirt')}`,
+      ['shirt m', 'shirt s'],
+      ['mug mug 4', 'shirt m 11'],
+    ],
     ['truncate shelfgate.products', [], []],
     ['truncate shelfgate.products, shelfgate.variants, shelfgate.list_prices', [], []],
     ['truncate shelfgate.variants', [], ['mug mug 4']],
-    ["update shelfgate.products set key = key || 2", ['shirt2 m', 'shirt2 s'], ['mug2 mug2 4', 'shirt2 m 11', 'shirt2 s 9']],
-    ["update shelfgate.variants set key = key || 2", ['shirt m2', 'shirt s2'], ['mug mug 4', 'shirt m2 11', 'shirt s2 9']],
+    [
+      'update shelfgate.products set key = key || 2',
+      ['shirt2 m', 'shirt2 s'],
+      ['mug2 mug2 4', 'shirt2 m 11', 'shirt2 s 9'],
+    ],
+    [
+      'update shelfgate.variants set key = key || 2',
+      ['shirt m2', 'shirt s2'],
+      ['mug mug 4', 'shirt m2 11', 'shirt s2 9'],
+    ],
     ["update shelfgate.products set tenant_id = 'other'", ['shirt m', 'shirt s'], []],
     [
       `${set('variants', "product_key = 'mug'", 'm')}; ${set('products', 'price_minor = null, in_stock = null', 'mug')}`,
       ['mug m', 'shirt s'],
       ['mug m 11', 'shirt s 9'],
     ],
-  ] as const)('variants and prices go with their owner, or follow it: %s', async ([statement, variants, prices]) => {
-    const { sql, column, priceElsewhere, elsewhere } = await createStore();
-    await priceElsewhere();
-    await sql(statement);
-    expect(await column('select product_key, key from shelfgate.variants order by 1, 2')).toEqual(variants);
-    expect(await elsewhere()).toEqual(prices);
-  });
+  ] as const)(
+    'variants and prices go with their owner, or follow it: %s',
+    async ([statement, variants, prices]) => {
+      const { sql, column, priceElsewhere, elsewhere } = await createStore();
+      await priceElsewhere();
+      await sql(statement);
+      expect(await column('select product_key, key from shelfgate.variants order by 1, 2')).toEqual(variants);
+      expect(await elsewhere()).toEqual(prices);
+    },
+  );
 
   test.for(['read committed', 'repeatable read'])(
     'of two transactions under %s that are each right alone, the later one fails',
