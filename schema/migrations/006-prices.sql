@@ -1,7 +1,7 @@
 -- Price lists and sales. The default list has no row here: its prices are on products and variants.
 
 create table shelfgate.price_lists (
-  tenant_id text collate "C" not null references shelfgate.tenants on update cascade on delete cascade,
+  tenant_id text collate "C" not null,
   id text collate "C" not null check (id ~ '^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$' and id <> 'default'),
   currency text not null check (currency ~ '^[A-Z]{3}$'),
   digits smallint not null check (digits between 0 and 4),
@@ -24,7 +24,7 @@ create table shelfgate.list_prices (
 create index list_prices_by_price on shelfgate.list_prices (tenant_id, list_id, price_minor, product_key);
 
 create table shelfgate.sales (
-  tenant_id text collate "C" not null references shelfgate.tenants on update cascade on delete cascade,
+  tenant_id text collate "C" not null,
   key text collate "C" not null constraint key_has_1_to_200_characters check (length(key) between 1 and 200),
   list_id text collate "C" not null default 'default',
   starts_at timestamptz not null default date_trunc('milliseconds', now()),
@@ -67,8 +67,13 @@ create table shelfgate.price_history (
 
 create table shelfgate.slow_commits (began_at timestamptz primary key, committed_at timestamptz not null);
 
--- Where pruning goes on in its round through the history.
-create unlogged table shelfgate.history_pruning (tenant_id text collate "C" not null, variant_key text collate "C" not null);
+-- How far pruning has come in its round through the history, and when that round began.
+create unlogged table shelfgate.history_pruning (
+  singleton boolean primary key default true check (singleton),
+  last_tenant text collate "C" not null default '',
+  last_variant text collate "C" not null default '',
+  began_at timestamptz not null default now()
+);
 
 -- The id under which this transaction's prices are recorded.
 create function shelfgate.change_id() returns uuid language sql as $$

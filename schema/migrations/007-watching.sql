@@ -95,7 +95,7 @@ end $$;
 revoke all on function shelfgate.remove_tenant_data() from public;
 do $$
 declare
-  tables text := 'products, locales, view_counts, idempotency_keys, price_history, key_claims';
+  tables text := 'products, locales, view_counts, idempotency_keys, sales, price_history, price_lists, key_claims';
 begin
   execute format('create trigger remove_data after delete on shelfgate.tenants for each row
       execute function shelfgate.remove_tenant_data(%1$s);

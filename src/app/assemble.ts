@@ -29,6 +29,7 @@ import { yogaLane } from '../http/yoga.ts';
 import type { Tenant } from '../postgres/catalog/tenant.ts';
 import type { Target } from '../postgres/connections.ts';
 import { Database } from '../postgres/database.ts';
+import { prunePrices } from '../postgres/prices/prune.ts';
 import { ChangeLog } from '../postgres/watch/change-log.ts';
 import { Redis } from '../redis/redis.ts';
 import type { Tracing } from '../tracing/observation.ts';
@@ -135,10 +136,10 @@ export function assemble(
     log,
   });
 
-  const pruning = setInterval(
-    () => changeLog.prune().catch((err: unknown) => log.warn({ err }, 'The change log could not be pruned')),
-    pruneEveryMs,
-  ).unref();
+  const pruning = setInterval(() => {
+    changeLog.prune().catch((err: unknown) => log.warn({ err }, 'The change log could not be pruned'));
+    prunePrices(database).catch((err: unknown) => log.warn({ err }, 'The price history could not be pruned'));
+  }, pruneEveryMs).unref();
 
   /** Fails `/ready` and ends subscriptions. Requests are still answered. */
   const drain = () => {

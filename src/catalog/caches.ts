@@ -8,6 +8,8 @@ export function createCaches(kinds: Kinds, tiers: Tiers, audit: Audit) {
     product: new Cache(kinds.product, tiers, audit),
     variant: new Cache(kinds.variant, tiers, audit),
     prices: new Cache(kinds.prices, tiers, audit),
+    priors: new Cache(kinds.priors, tiers, audit),
+    history: new Cache(kinds.history, tiers, audit),
     slug: new Cache(kinds.slug, tiers, audit),
     search: new Cache(kinds.search, tiers, audit),
     page: new Cache(kinds.page, tiers, audit),

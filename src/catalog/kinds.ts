@@ -30,10 +30,19 @@ import { Pricing } from '../postgres/catalog/pricing.ts';
 import { selectStamped } from '../postgres/catalog/stamped.ts';
 import type { Tenant } from '../postgres/catalog/tenant.ts';
 import type { Database } from '../postgres/database.ts';
+import { historyJson } from '../postgres/prices/history.ts';
 import { interpret } from '../postgres/search/interpret.ts';
 import type { Bind } from '../postgres/statement.ts';
 import { logsSlugs } from '../postgres/watch/facts.ts';
 import type { KeyFilters } from './key-filters.ts';
+import {
+  keptAt,
+  lastingPast,
+  type PriceRecords,
+  type PriorPrices,
+  toPriceRecords,
+  toPriorPrices,
+} from './past-prices.ts';
 
 export interface Lifetimes {
   readonly productTtlSeconds: number;
@@ -42,12 +51,18 @@ export interface Lifetimes {
   readonly viewsTtlSeconds: number;
 }
 
+/** A product's key, and a price list. */
+type PricesOf = { readonly list: string; readonly key: string };
+
 export interface Kinds {
   product: Kind<Tenant, string, Product>;
   /** The key of the product that a variant's key may belong to. The product itself has the last word. */
   variant: Kind<Tenant, string, string>;
   /** A product's prices in a list other than the default one. */
-  prices: Kind<Tenant, { readonly list: string; readonly key: string }, ListPrices>;
+  prices: Kind<Tenant, PricesOf, ListPrices>;
+  /** These two are only for the built-in tables. */
+  priors: Kind<Tenant, PricesOf, PriorPrices>;
+  history: Kind<Tenant, PricesOf, PriceRecords>;
   /** The key that a slug stands for. */
   slug: Kind<Tenant, { readonly slug: string; readonly includeDrafts: boolean }, string>;
   search: Kind<Tenant, SearchRequest, SearchMatch>;
@@ -152,9 +167,36 @@ export function defineKinds(database: Database, filters: KeyFilters, lifetimes: 
 
   const lookup = { version: 1, batchSize: 1000, cost: 1, lifetimeMs: lifetime(lifetimes.productTtlSeconds) };
   const byKey = { ...lookup, id: (key: string) => key };
-  type PricesOf = { readonly list: string; readonly key: string };
   const byList = (batch: readonly PricesOf[]) => [...Map.groupBy(batch, ({ list }) => list)];
   const keysOf = (batch: readonly PricesOf[]) => batch.map(({ key }) => key);
+
+  /** A kind with one value for each product and price list: an array, by variant. */
+  const inList = <Stored, Value>(
+    json: (tenant: Tenant, list: string, bind: Bind) => string,
+    read: (stored: Stored) => Value,
+  ) => ({
+    ...lookup,
+    id: ({ list, key }: PricesOf) => `${list}:${key}`,
+    scopes: ({ key }: PricesOf) => [keyScope(key)],
+    isValue: (value: unknown): value is Value => Array.isArray(value),
+    select: select<PricesOf, FoundRow<Stored>[][], Value>(
+      'lookup',
+      (tenant, batch, bind) => {
+        const selects = byList(batch).map(
+          ([list, group]) => `(${byKeySql(tenant.source, json(tenant, list, bind), keysOf(group), bind)})`,
+        );
+        return `select to_json(array[${selects.join(', ')}])`;
+      },
+      (found, batch) => {
+        const selected = byList(batch).flatMap(([, group], index) =>
+          inKeyOrder(keysOf(group), found[index] ?? [], read).map((value, at) => [group[at], value] as const),
+        );
+        const byArgs = new Map(selected);
+        return batch.map((args) => byArgs.get(args) ?? { value: null });
+      },
+      (batch) => byList(batch).length === 1,
+    ),
+  });
 
   return {
     product: {
@@ -187,32 +229,17 @@ export function defineKinds(database: Database, filters: KeyFilters, lifetimes: 
       ),
     },
     prices: {
-      ...lookup,
       name: 'prices',
-      id: ({ list, key }) => `${list}:${key}`,
-      scopes: ({ key }) => [keyScope(key)],
-      isValue: (value): value is ListPrices => Array.isArray(value),
-      select: select(
-        'lookup',
-        (tenant, batch, bind) => {
-          const selects = byList(batch).map(
-            ([list, group]) =>
-              `(${byKeySql(tenant.source, listPricesJson(tenant, list, bind), keysOf(group), bind)})`,
-          );
-          return `select to_json(array[${selects.join(', ')}])`;
-        },
-        (found: FoundRow<Parameters<typeof toListPrices>[0]>[][], batch) => {
-          const selected = byList(batch).flatMap(([, group], index) =>
-            inKeyOrder(keysOf(group), found[index] ?? [], toListPrices).map(
-              (value, at) => [group[at], value] as const,
-            ),
-          );
-          const byArgs = new Map(selected);
-          return batch.map((args) => byArgs.get(args) ?? { value: null });
-        },
-        (batch) => byList(batch).length === 1,
-      ),
+      ...inList(listPricesJson, toListPrices),
       asOf: (prices, now) => prices.map(([key, rows]) => [key, unendedAt(rows, now)]),
+    },
+    priors: { name: 'priors', ...inList(historyJson, toPriorPrices), batchSize: 250, asOf: lastingPast },
+    history: {
+      name: 'history',
+      ...inList(historyJson, toPriceRecords),
+      batchSize: 250,
+      isLocal: true,
+      asOf: keptAt,
     },
     slug: {
       ...lookup,

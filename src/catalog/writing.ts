@@ -40,10 +40,10 @@ export class Writing {
    * or a failed condition also tells the caller of a commit, which may be only a moment old. Only "try again"
    * tells of none.
    */
-  async commit<Result>(work: Work<Result>): Promise<Result> {
+  async commit<Result>(work: Work<Result>, priority: 'write' | 'bulk' = 'write'): Promise<Result> {
     const { database, clock } = this.#services;
     try {
-      const result = await database.run(this.#tenant.id, 'write', work);
+      const result = await database.run(this.#tenant.id, priority, work);
       this.#committedAt = clock.monotonic();
       return result;
     } catch (error) {

@@ -24,6 +24,8 @@ export const limits = {
   variantOptions: 20,
   tenantLocales: 100,
   tenantPriceLists: 1000,
+  priceListDepth: 10,
+  historyRecords: 1000,
   aliasCharacters: 100,
   queryTokens: 50_000,
   queryDefinitions: 500,

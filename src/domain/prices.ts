@@ -13,8 +13,21 @@ export interface PriceList extends Currency {
 /** One price row of a variant. It applies from `startsAt` up to but not including `endsAt`. */
 export type Price = Pick<Values<'price'>, 'amount'> & Partial<Values<'price'>>;
 
-/** One product's prices in a list and in those beneath it: each variant's key with its rows. */
-export type ListPrices = readonly (readonly [variantKey: string, prices: readonly Price[]])[];
+/** Each of one product's variants, by key, with its rows. */
+export type ByVariant<Row> = readonly (readonly [variantKey: string, rows: readonly Row[]])[];
+
+/** One product's prices in a list and in those beneath it. */
+export type ListPrices = ByVariant<Price>;
+
+/** Each of a product's thousands of variants may ask for its own rows. */
+const indexes = new WeakMap<object, Map<string, readonly unknown[]>>();
+
+export function rowsOf<Row>(variants: ByVariant<Row> | null, variantKey: string): readonly Row[] {
+  if (!variants) return [];
+  const index = indexes.get(variants) ?? new Map(variants);
+  indexes.set(variants, index);
+  return (index.get(variantKey) ?? []) as readonly Row[];
+}
 
 /** The ids of a list and of those that it lies over, topmost first. */
 export function listChain(lists: ReadonlyMap<string, PriceList>, id: string): string[] {

@@ -345,6 +345,7 @@ export type SaleInput = {
 
 export type SalePayload = {
   readonly __typename?: 'SalePayload';
+  readonly changeId?: Maybe<Scalars['ID']['output']>;
   readonly sale?: Maybe<Sale>;
   readonly userErrors: ReadonlyArray<UserError>;
 };
@@ -786,6 +787,7 @@ export type SaleResolvers<ContextType = Context, ParentType extends ResolversPar
 };
 
 export type SalePayloadResolvers<ContextType = Context, ParentType extends ResolversParentTypes['SalePayload'] = ResolversParentTypes['SalePayload']> = {
+  changeId?: Resolver<Maybe<ResolversTypes['ID']>, ParentType, ContextType>;
   sale?: Resolver<Maybe<ResolversTypes['Sale']>, ParentType, ContextType>;
   userErrors?: Resolver<ReadonlyArray<ResolversTypes['UserError']>, ParentType, ContextType>;
 };

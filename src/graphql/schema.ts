@@ -5,8 +5,10 @@ import { federationResolvers, federationTypeDefs } from './federation.ts';
 import { listingResolvers } from './resolvers/listings.ts';
 import { lookupResolvers } from './resolvers/lookups.ts';
 import { mutationResolvers } from './resolvers/mutations.ts';
+import { priceHistoryResolvers } from './resolvers/price-history.ts';
 import { priceResolvers } from './resolvers/prices.ts';
 import { productResolvers } from './resolvers/product.ts';
+import { saleResolvers } from './resolvers/sales.ts';
 import { scalarResolvers } from './resolvers/scalars.ts';
 import { subscriptionResolvers } from './resolvers/subscriptions.ts';
 import { typeDefs } from './type-defs.ts';
@@ -18,6 +20,8 @@ const resolvers = [
   lookupResolvers,
   listingResolvers,
   mutationResolvers,
+  saleResolvers,
+  priceHistoryResolvers,
   subscriptionResolvers,
   federationResolvers,
 ];

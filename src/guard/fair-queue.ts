@@ -7,12 +7,16 @@ import { Refusal } from '../domain/errors.ts';
 const policies = {
   lookup: { share: 1, maxWaiting: 512, maxWaitMs: 3000 },
   write: { share: 0.4, maxWaiting: 512, maxWaitMs: 10_000 },
+  /** A write that may touch a whole catalog. */
+  bulk: { share: 0.2, maxWaiting: 64, maxWaitMs: 30_000 },
   scan: { share: 0.2, maxWaiting: 256, maxWaitMs: 3000 },
   optional: { share: 0.2, maxWaiting: 128, maxWaitMs: 1000 },
   background: { share: 0.2, maxWaiting: 64, maxWaitMs: 10_000 },
 };
 
 export type Priority = keyof typeof policies;
+
+export const isWrite = (priority: Priority) => priority === 'write' || priority === 'bulk';
 
 const priorities = Object.keys(policies) as Priority[];
 
@@ -40,6 +44,7 @@ class TenantQueue {
   readonly lines: Record<Priority, Line> = {
     lookup: new Line(),
     write: new Line(),
+    bulk: new Line(),
     scan: new Line(),
     optional: new Line(),
     background: new Line(),
@@ -113,7 +118,7 @@ export class FairQueue {
 
   #count(queue: TenantQueue, priority: Priority, change: number): void {
     this.running += change;
-    if (priority === 'write') this.#writing += change;
+    if (isWrite(priority)) this.#writing += change;
     queue.running += change;
     queue.lines[priority].running += change;
   }
@@ -122,7 +127,7 @@ export class FairQueue {
   #canStart(queue: TenantQueue, priority: Priority): boolean {
     return (
       this.running < this.permits &&
-      (priority !== 'write' || this.#writing < Math.max(1, Math.floor(this.permits * writesShare))) &&
+      (!isWrite(priority) || this.#writing < Math.max(1, Math.floor(this.permits * writesShare))) &&
       queue.running < Math.max(1, Math.floor(this.permits * 0.8)) &&
       queue.lines[priority].running < Math.ceil(this.permits * policies[priority].share)
     );

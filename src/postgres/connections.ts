@@ -124,13 +124,14 @@ export class Connections {
    * All statements are one transaction. The commit is sent only once the work has finished in time, so work
    * that was given up on is never applied, however long it goes on waiting in a pooler or for a lock.
    */
-  transact<Result>(work: Work<Result>): Promise<Result> {
+  transact<Result>(work: Work<Result>, deadlineMs = this.#deadlineMs): Promise<Result> {
+    const statementsMs = Math.round(deadlineMs * shares.statements);
     const idleMs = Math.round(this.#deadlineMs * shares.idle);
     return this.#lend(async (client) => {
-      const timeLeft = this.#countdown();
+      const timeLeft = this.#countdown(statementsMs);
       let isRolledBack = false;
-      const result = await this.#inTime(client, async () => {
-        const limits = `set local jit = off; set local lock_timeout to default; ${cancelAfter(this.#statementsMs)};
+      const begun = async () => {
+        const limits = `set local jit = off; set local lock_timeout to default; ${cancelAfter(statementsMs)};
           set local idle_in_transaction_session_timeout = ${idleMs}`;
         // Not pipelined: if it failed, the statement behind it would commit by itself.
         await send(client, [this.#embedded ? begin : `${begin}; ${limits}`]);
@@ -140,11 +141,12 @@ export class Connections {
             isRolledBack = true;
           },
         );
-      });
+      };
+      const result = await this.#inTime(client, begun, deadlineMs);
       // COMMIT is exempt from the timeout, so deferred triggers run before it. Postgres hangs up on a
       // commit that is `idleMs` late, so by the end of this wait it has either begun to commit or never will.
       const ending = isRolledBack ? ['rollback'] : [...timeLeft(), 'set constraints all immediate', 'commit'];
-      await this.#inTime(client, () => send(client, [ending.join('; ')]), idleMs + this.#deadlineMs).catch(
+      await this.#inTime(client, () => send(client, [ending.join('; ')]), idleMs + deadlineMs).catch(
         (error: unknown) => {
           if (isRolledBack || !isOutage(error)) throw error;
           throw unavailable('Postgres did not confirm the commit: the change may have been applied.', error);
@@ -167,14 +169,14 @@ export class Connections {
   }
 
   /** Postgres times each statement afresh. This gives the statement, if any is due, that tells it what is left. */
-  #countdown(): () => string[] {
+  #countdown(statementsMs: number): () => string[] {
     const startedAt = performance.now();
     let toldAt = startedAt;
     return () => {
       const now = performance.now();
       if (this.#embedded || now - toldAt < this.#deadlineMs * shares.drift) return [];
       toldAt = now;
-      return [cancelAfter(startedAt + this.#statementsMs - now)];
+      return [cancelAfter(startedAt + statementsMs - now)];
     };
   }
 

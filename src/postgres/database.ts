@@ -1,12 +1,12 @@
 import { unavailable } from '../domain/errors.ts';
 import type { Log } from '../domain/log.ts';
 import { Breaker } from '../guard/breaker.ts';
-import { FairQueue, type Priority } from '../guard/fair-queue.ts';
+import { FairQueue, isWrite, type Priority } from '../guard/fair-queue.ts';
 import { traced } from '../tracing/observation.ts';
 import { Connections, isOutage, type Query, sqlState, type Target, type Work } from './connections.ts';
 import { planTls } from './tls.ts';
 
-const deadlines = { workMs: 10_000, pollMs: 1500, embeddedMs: 300_000 };
+const deadlines = { workMs: 10_000, bulkMs: 300_000, pollMs: 1500, embeddedMs: 300_000 };
 
 /** Attached sources that can be polled at once. No connection is opened unless there is one. */
 const tablePolls = 3;
@@ -62,10 +62,10 @@ export class Database {
   }
 
   /**
-   * A `write` is one transaction, as `Work` describes. Under any other priority each statement stands alone.
+   * A `write` or `bulk` is one transaction, as `Work` describes. Otherwise each statement stands alone.
    * `work` runs again if Postgres rolls it back, so it must keep nothing from one run to the next.
    */
-  run<Result>(tenantId: string, priority: 'write', work: Work<Result>): Promise<Result>;
+  run<Result>(tenantId: string, priority: 'write' | 'bulk', work: Work<Result>): Promise<Result>;
   run<Result>(tenantId: string, priority: Priority, work: (query: Query) => Promise<Result>): Promise<Result>;
   run<Result>(tenantId: string, priority: Priority, work: Work<Result>): Promise<Result> {
     const run = () => this.#run(tenantId, priority, work);
@@ -75,10 +75,10 @@ export class Database {
   }
 
   #run<Result>(tenantId: string, priority: Priority, work: Work<Result>): Promise<Result> {
-    const breaker = priority === 'write' || priority === 'background' ? this.#writeBreaker : this.breaker;
+    const breaker = isWrite(priority) || priority === 'background' ? this.#writeBreaker : this.breaker;
     const attemptOnce = () =>
-      priority === 'write'
-        ? this.#pool.transact(work)
+      isWrite(priority)
+        ? this.#pool.transact(work, priority === 'bulk' ? deadlines.bulkMs : undefined)
         : this.#pool.use(work as (query: Query) => Promise<Result>);
     return this.queue.run(tenantId, priority, async () => {
       for (let attempt = 1; ; attempt++) {

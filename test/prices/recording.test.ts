@@ -52,7 +52,7 @@ test.each(['origin', 'replica'])('every write of a price is recorded, in the rol
     'a default gone',
     'c default 100',
   ]);
-  expect(await recordsOf('truncate products cascade')).toEqual(['b1 default gone', 'c default gone']);
+  expect(await recordsOf('truncate products, variants')).toEqual(['b1 default gone', 'c default gone']);
 });
 
 test('a removed tenant or list leaves no prices in the history', async () => {

@@ -2,11 +2,11 @@ import { type Currency, formatMinor } from '../../domain/money.ts';
 import {
   defaultList,
   isBelow,
-  type ListPrices,
   type Price,
   type PriceInForce,
   type PriceList,
   priceAt,
+  rowsOf,
 } from '../../domain/prices.ts';
 import type { Product, ProductVariant, Variant } from '../../domain/product.ts';
 import { priceListOf } from '../access.ts';
@@ -14,14 +14,9 @@ import { after, type Eventually } from '../eventually.ts';
 import type { Money, Resolvers } from '../generated.ts';
 import type { Context, Session } from '../session.ts';
 
-export { priceListOf };
-
 export function money({ currency, digits }: Currency, minor: string | null): Money | null {
   return minor === null ? null : { amount: formatMinor(minor, digits), currencyCode: currency };
 }
-
-/** Each of a product's thousands of variants may ask for its own rows. */
-const indexes = new WeakMap<ListPrices, Map<string, readonly Price[]>>();
 
 /** Gives the present and future rows of the product's variants, in a list and in those beneath it. */
 function rowsIn(
@@ -32,12 +27,7 @@ function rowsIn(
   if (id === defaultList) return ({ prices }) => prices;
   const read =
     product.writtenPrices?.get(id) ?? session.read(session.caches.prices, { list: id, key: product.key });
-  return after(read, (prices) => {
-    if (!prices) return () => [];
-    const index = indexes.get(prices) ?? new Map(prices);
-    indexes.set(prices, index);
-    return ({ key }: Variant) => index.get(key) ?? [];
-  });
+  return after(read, (prices) => (variant) => rowsOf(prices, variant.key));
 }
 
 /** Whatever is made from it holds only until that price may next change. */
@@ -52,7 +42,7 @@ export function priceRowsOf(
   { product, variant }: ProductVariant,
   list: PriceList,
 ): Eventually<readonly Price[]> {
-  return after(rowsIn(session, product, list), (rowsOf) => rowsOf(variant));
+  return after(rowsIn(session, product, list), (rowsFor) => rowsFor(variant));
 }
 
 export function priceInForce(
@@ -65,10 +55,10 @@ export function priceInForce(
 
 /** Of variants at the same price, the first stands for all. Null if none is priced. */
 function priceEnds(session: Session, product: Product, list: PriceList) {
-  return after(rowsIn(session, product, list), (rowsOf) => {
+  return after(rowsIn(session, product, list), (rowsFor) => {
     let ends: { lowest: string; highest: string; compareAt: string | null } | null = null;
     for (const variant of product.variants) {
-      const { amount, compareAt } = inForce(session, rowsOf(variant));
+      const { amount, compareAt } = inForce(session, rowsFor(variant));
       if (amount === null) continue;
       ends ??= { lowest: amount, highest: amount, compareAt };
       if (isBelow(amount, ends.lowest)) Object.assign(ends, { lowest: amount, compareAt });

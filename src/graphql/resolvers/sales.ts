@@ -1,0 +1,40 @@
+import { revertPrices } from '../../catalog/revert-prices.ts';
+import { cancelSale, requireOwnPrices, scheduleSale } from '../../catalog/sales.ts';
+import { limits } from '../../domain/limits.ts';
+import { listSales } from '../../postgres/prices/sales.ts';
+import { requireWrite } from '../access.ts';
+import type { Resolvers } from '../generated.ts';
+
+/** What a write of unknown size is charged as. */
+const manyRows = limits.mutationRows;
+
+export const saleResolvers: Resolvers = {
+  Query: {
+    sales: (_, __, { session }) => {
+      const { tenant, services } = session;
+      requireWrite(session.grant);
+      requireOwnPrices(tenant);
+      session.isRepeatable = false;
+      session.reading.charge(5);
+      return services.database.run(tenant.id, 'scan', (query) => listSales(query, tenant.id));
+    },
+  },
+  Mutation: {
+    scheduleSale: (_, { input }, { session }, { path }) =>
+      session.once(path.key, () =>
+        session.write(input.prices?.length ?? manyRows, (tenant, writing) =>
+          scheduleSale(tenant, writing, session.grant.subject, input),
+        ),
+      ),
+    cancelSale: (_, { key }, { session }, { path }) =>
+      session.once(path.key, () =>
+        session.write(manyRows, (tenant, writing) => cancelSale(tenant, writing, session.grant.subject, key)),
+      ),
+    revertPrices: (_, { changeId }, { session }, { path }) =>
+      session.once(path.key, () =>
+        session.write(manyRows, (tenant, writing) =>
+          revertPrices(tenant, writing, session.grant.subject, changeId),
+        ),
+      ),
+  },
+};
