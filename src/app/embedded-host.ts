@@ -5,8 +5,7 @@ import { createServer } from 'node:net';
 import { finished } from 'node:stream';
 import { embeddedAddress, ensurePrivateDirectory } from '../postgres/embedded/address.ts';
 import { startEmbeddedServer } from '../postgres/embedded/server.ts';
-import { seedTenant } from '../postgres/embedded-seed.ts';
-import { demoProducts } from './demo-catalog.ts';
+import { seedDemo } from './demo/seed.ts';
 import { demoTenant } from './embedded-directory.ts';
 
 const [, , directory = ''] = process.argv;
@@ -51,7 +50,7 @@ try {
     directory,
     socketPath: postgresSocket,
     target,
-    seed: (client) => seedTenant(client, { id: demoTenant, currency: 'USD', rows: demoProducts() }),
+    seed: (client) => seedDemo(client, demoTenant),
   });
   await serveHolders();
   await stop();

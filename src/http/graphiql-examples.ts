@@ -12,6 +12,47 @@ query Product {
   }
 }
 `,
+  `# All that a product page needs, in one lookup.
+query Details {
+  product(slug: "petra-silk-robe-black") {
+    name
+    attributes { name values }
+    options { name values }
+    priceRange { lowest { amount } highest { amount } }
+    variants {
+      key
+      selectedOptions { name value }
+      inStock
+      price { amount currencyCode }
+      compareAtPrice { amount }
+      inEuros: price(list: "eurozone") { amount currencyCode }
+    }
+    images { alt url }
+  }
+}
+`,
+  `# With multiSelect, the other brands and sizes keep their counts.
+query Category {
+  products(
+    filter: {
+      categories: ["Clothing"]
+      attributes: [
+        { name: "Brand", values: ["Petra", "Siwa"] }
+        { name: "Size", values: ["M"] }
+      ]
+      inStock: true
+    }
+    sort: PRICE_ASC
+    first: 3
+  ) {
+    totalCount
+    nodes { name price { amount } }
+    facets(multiSelect: true) {
+      attributes { name values { value count } }
+    }
+  }
+}
+`,
   `# Search finds names in every locale: try "مصباح".
 # For the next page, pass endCursor as "after".
 query Listing {
@@ -38,6 +79,22 @@ mutation ChangePrice {
     input: { prices: [{ key: "SKU-0001", amount: "39.50" }] }
   ) {
     products { key price { amount currencyCode } }
+    userErrors { code field message }
+  }
+}
+`,
+  `# It starts now, unless you give startsAt, and needs no job to end it.
+# Run Details afterwards. cancelSale(key: "silk-week") ends it early.
+mutation Sale {
+  scheduleSale(
+    input: {
+      key: "silk-week"
+      percentOff: "20"
+      filter: { attributes: [{ name: "Material", values: ["Silk"] }] }
+      endsAt: "2099-01-01T00:00:00Z"
+    }
+  ) {
+    sale { key startsAt endsAt variantCount }
     userErrors { code field message }
   }
 }

@@ -4,7 +4,7 @@ import { cpSync, existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { demoProducts } from '../../src/app/demo-catalog.ts';
+import { demoProducts } from '../../src/app/demo/catalog.ts';
 import { temporaryFolders } from '../support/folders.ts';
 import { client, secret, tokenFor } from '../support/gateway.ts';
 import { runCommand, spawnCommand, spawnGateway } from '../support/processes.ts';
@@ -54,15 +54,15 @@ const databasePid = (parent) => Number(execFileSync('pgrep', ['-P', String(paren
 test('the demo catalog is the same each time, with distinct names in two languages', () => {
   const products = demoProducts();
   for (const value of [(p) => p.key, (p) => p.slug, (p) => p.name, (p) => p.names.ar]) {
-    expect(new Set(products.map(value)).size).toBe(3456);
+    expect(new Set(products.map(value)).size).toBe(3457);
   }
   expect(products[0]).toMatchObject({
     key: 'SKU-0001',
     name: 'Siwa Linen Trousers, White',
-    price_minor: 4799,
+    price: '4799',
   });
-  expect(products.filter((product) => product.price_minor === null)).toHaveLength(86);
-  expect(products.filter((product) => /[a-z]/i.test(product.names.ar + product.descriptions.ar))).toEqual([]);
+  expect(products.filter((product) => (product.variants?.[0] ?? product).price === null)).toHaveLength(86);
+  expect(products.filter((product) => /[a-z]/i.test(product.names.ar + (product.descriptions?.ar ?? '')))).toEqual([]);
 });
 
 test('an interrupted first start is done again, once, for two commands at a time', () => {

@@ -98,12 +98,15 @@ test.skipIf(!hasBrowser)(
 
     await run('Product', 'Siwa Linen Trousers, White', 'بنطال سيوة', '"47.99"');
     await run('Listing', 'Brass', '"hasNextPage": true');
+    await run('Details', 'Petra Silk Robe', '"65.99"');
+    await run('Category', '"totalCount"', '"Brand"');
+    await run('Sale', '"silk-week"', '"userErrors": []');
     await run('Explain', '"tier": "postgres"', '"sqlCalls": 1');
     await run('Explain', '"tier": "memory"', '"sqlCalls": 0');
     await run('ChangePrice', '"39.50"', '"userErrors": []');
     await run('Product', '"arabicName"', '"39.50"');
     await run('LivePrices', '"productChanged"', '"39.50"');
-    expect(await page.getByRole('tab').count()).toBe(5);
+    expect(await page.getByRole('tab').count()).toBe(8);
 
     await page.getByRole('button', { name: 'Show Documentation Explorer' }).click();
     await page.getByRole('link', { name: 'ProductConnection' }).waitFor();

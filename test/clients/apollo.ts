@@ -20,7 +20,7 @@ export function apolloClient(url, token) {
   const http = new PersistedQueryLink({ sha256, useGETForHashedQueries: true }).concat(
     new HttpLink({ uri: url, headers }),
   );
-  const products = relayStylePagination(['search', 'filter', 'sort', 'locale']);
+  const products = relayStylePagination(['search', 'filter', 'sort', 'locale', 'list']);
   return new ApolloClient({
     link: ApolloLink.split(({ operationType }) => operationType === 'subscription', live, http),
     cache: new InMemoryCache({ typePolicies: { Query: { fields: { products } } } }),

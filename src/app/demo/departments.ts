@@ -1,9 +1,6 @@
-import { hash } from 'node:crypto';
-import type { SeedRow } from '../postgres/embedded-seed.ts';
-
 // Each entry is "English|Arabic", and an item also has a typical price in dollars. The Arabic phrases
 // take no gender, so any of them can follow any item.
-const departments = [
+export const departments = [
   {
     category: 'Kitchen',
     items: [
@@ -109,54 +106,11 @@ const departments = [
     care: 'Stands up to sun and rain.|مقاومة عالية للشمس والمطر.',
   },
 ];
-const ranges = ['Petra|بترا', 'Siwa|سيوة', 'Atlas|أطلس', 'Marina|مارينا'];
-const colours = ['Black|الأسود', 'White|الأبيض', 'Blue|الأزرق', 'Green|الأخضر', 'Red|الأحمر', 'Grey|الرمادي'];
+export const ranges = ['Petra|بترا', 'Siwa|سيوة', 'Atlas|أطلس', 'Marina|مارينا'];
+export const colours = ['Black|الأسود', 'White|الأبيض', 'Blue|الأزرق', 'Green|الأخضر', 'Red|الأحمر', 'Grey|الرمادي'];
 
-function bilingual(entry: string) {
-  const [en = '', ar = '', dollars] = entry.split('|');
-  return { en, ar, dollars: Number(dollars) };
-}
-
-/** A number below `bound` that depends on the text alone, so that every demo has the same catalog. */
-function draw(text: string, bound: number): number {
-  return hash('sha256', text, 'buffer').readUInt32BE() % bound;
-}
-
-function* variants() {
-  for (const { category, items, materials, care } of departments) {
-    for (const item of items.map(bilingual)) {
-      for (const material of materials.map(bilingual)) {
-        for (const range of ranges.map(bilingual)) {
-          for (const colour of colours.map(bilingual)) {
-            const model = `${range.en} ${material.en} ${item.en}`;
-            const name = `${model}, ${colour.en}`;
-            const advice = bilingual(care);
-            yield {
-              name,
-              names: { ar: `${item.ar} ${range.ar} ${material.ar} باللون ${colour.ar}` },
-              description: `${colour.en} ${`${material.en} ${item.en}`.toLowerCase()} from the ${range.en} range. ${advice.en}`,
-              descriptions: { ar: `${item.ar} ${material.ar} من مجموعة ${range.ar}. ${advice.ar}` },
-              slug: name.toLowerCase().replaceAll(/\W+/g, '-'),
-              category,
-              price_minor: Math.ceil((item.dollars * (70 + draw(model, 80))) / 100) * 100 - 1,
-            };
-          }
-        }
-      }
-    }
-  }
-}
-
-/** A home store's catalog, with the keys SKU-0001 and up. Every fortieth product is unpriced. */
-export function demoProducts(): SeedRow[] {
-  return [...variants()]
-    .map((variant) => ({ variant, place: draw(variant.name, 2 ** 32) }))
-    .sort((a, b) => a.place - b.place)
-    .map(({ variant }, index, all) => ({
-      ...variant,
-      key: `SKU-${String(index + 1).padStart(4, '0')}`,
-      price_minor: index % 40 === 39 ? null : variant.price_minor,
-      in_stock: index % 7 !== 6,
-      created_at: new Date(Date.now() - (all.length - index) * 3_600_000),
-    }));
-}
+/** By category, what a product's variants differ in. Each value has its share of the price, in percent. */
+export const optionsOf: Record<string, Record<string, Record<string, number>>> = {
+  Clothing: { Size: { S: 100, M: 100, L: 100, XL: 110 }, Fit: { Regular: 100, Tall: 105 } },
+  Textiles: { Size: { Small: 100, Medium: 130, Large: 170 } },
+};
