@@ -51,19 +51,14 @@ async function revert(changeId: string, { tenant }: { tenant: string }): Promise
   const { refusalOf, spellKeys } = await import('../catalog/revert-prices.ts');
   const { requireOwnPrices } = await import('../catalog/sales.ts');
   const { Refusal } = await import('../domain/errors.ts');
-  const { awaitVisibility, inTransaction } = await import('../postgres/command-client.ts');
+  const { awaitVisibility, inTransaction, queryOn } = await import('../postgres/command-client.ts');
   const { revertChange } = await import('../postgres/prices/revert.ts');
   const { loadTenant } = await import('../postgres/tenants.ts');
   await withDatabase(async (client) => {
     requireOwnPrices(await loadTenant(client, tenant));
     const { variantCount, removed } = await inTransaction(client, async () => {
       await client.query('set local jit = off');
-      const reverted = await revertChange(
-        async ({ text, values }) => (await client.query(text, values)).rows,
-        tenant,
-        changeId,
-        undefined,
-      );
+      const reverted = await revertChange(queryOn(client), tenant, changeId, undefined);
       if (reverted.outcome === 'done') return reverted;
       throw new Refusal('BAD_USER_INPUT', refusalOf(changeId, reverted).message);
     });

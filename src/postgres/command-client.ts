@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from './client.ts';
-import type { Target } from './connections.ts';
+import type { Query, Target } from './connections.ts';
 import { Dialer, planTls } from './tls.ts';
 
 /** A connection for a command that may run long. Unlike the gateway's, it has no deadline once open. */
@@ -35,6 +35,11 @@ export async function withCommandClient<Result>(
   } finally {
     await client.end();
   }
+}
+
+/** For running the gateway's own statements in a command. */
+export function queryOn(client: CommandClient): Query {
+  return async ({ text, values }) => (await client.query(text, values)).rows;
 }
 
 /** A `statement_timeout` on the role is meant for requests, so it does not apply. */

@@ -21,6 +21,9 @@ const forbidden = [
   `{ variantsByKey(keys: ["shirt-s"]) { ${inList('trade')} saleEndsAt(list: "trade") } }`,
   `{ node(id: "${id('Variant:acme:shirt-s')}") { ... on Variant { product { ${inList('gold')} } } } }`,
   `{ _entities(representations: [{ __typename: "Variant", key: "shirt-s" }]) { ... on Variant { ${inList('trade')} } } }`,
+  '{ variantsByKey(keys: ["shirt-s"]) { priceHistory(list: "trade") { price { amount } } } }',
+  '{ product(key: "cap") { variants { priceHistory { price { amount } } } } }',
+  '{ sales { key } }',
   `{ products(list: "trade", sort: PRICE_ASC) { nodes { key } ${summary} } }`,
 ];
 
@@ -30,11 +33,12 @@ describe.skipIf(!hasServers)('[tenants-apart] after a token with every right has
   let shop;
   beforeAll(async () => {
     shop = await createWardrobe({ withRedis: true, lasting: true });
+    for (const amount of ['7', '15']) await shop.setPrices([{ key: 'cap', amount }]);
     await shop.addSale('secret', 'default', 707);
   });
   afterAll(() => shop.close());
 
-  test('a shopper is refused drafts and private prices on every lane, by POST, GET and ETag, and through Redis', async () => {
+  test('a shopper is refused drafts, private prices, sales and history on every lane, by POST, GET and ETag, and through Redis', async () => {
     const elsewhere = await (await shop.addGateway()).as('acme', readOnly);
     for (const document of forbidden) {
       expect(JSON.stringify(await onEveryLane(shop.query, document)), document).toMatch(secrets);
@@ -60,7 +64,7 @@ describe.skipIf(!hasServers)('[tenants-apart] after a token with every right has
       p: node(id: "${id('Product:acme:coat')}") { id } v: node(id: "${id('Variant:acme:coat-m')}") { id }
       _entities(representations: [{ __typename: "Product", key: "coat" }, { __typename: "Variant", key: "coat-m" }]) { __typename }
       found: products(search: "secret") { totalCount } cheap: products(filter: { maxPrice: "10" }) { totalCount }
-      products(sort: PRICE_ASC) { nodes { key variants { price { amount } saleEndsAt } } ${summary} } }`;
+      products(sort: PRICE_ASC) { nodes { key variants { price { amount } priorPrice { amount } saleEndsAt } } ${summary} } }`;
     for (const ask of [shop.query, shop.shopper]) {
       const [{ data }, ...others] = await onEveryLane(ask, everything);
       expect(others).toEqual([]);

@@ -62,7 +62,9 @@ test('the demo catalog is the same each time, with distinct names in two languag
     price: '4799',
   });
   expect(products.filter((product) => (product.variants?.[0] ?? product).price === null)).toHaveLength(86);
-  expect(products.filter((product) => /[a-z]/i.test(product.names.ar + (product.descriptions?.ar ?? '')))).toEqual([]);
+  expect(
+    products.filter((product) => /[a-z]/i.test(product.names.ar + (product.descriptions?.ar ?? ''))),
+  ).toEqual([]);
 });
 
 test('an interrupted first start is done again, once, for two commands at a time', () => {

@@ -37,7 +37,9 @@ function* goods() {
               descriptions: { ar: `${item.ar} ${material.ar} من مجموعة ${range.ar}. ${advice.ar}` },
               slug: name.toLowerCase().replaceAll(/\W+/g, '-'),
               category,
-              attributes: Object.entries({ Brand: range, Material: material, Colour: colour }).map(([name, { en }]) => ({ name, values: [en] })),
+              attributes: Object.entries({ Brand: range, Material: material, Colour: colour }).map(
+                ([name, { en }]) => ({ name, values: [en] }),
+              ),
               images: [{ url: picture(colour.en, item.en), alt: name }],
               cents: charmed(item.dollars * (70 + draw(model, 80))),
             };
@@ -79,9 +81,14 @@ export function demoProducts(): ProductPatch[] {
     .map(({ good: { cents, ...good } }, index, all): ProductPatch => {
       const key = `SKU-${String(index + 1).padStart(4, '0')}`;
       const price = index % 40 === 39 ? null : cents;
-      const product = { ...good, key, createdAt: new Date(Date.now() - (all.length - index) * 3_600_000).toISOString() };
+      const product = {
+        ...good,
+        key,
+        createdAt: new Date(Date.now() - (all.length - index) * 3_600_000).toISOString(),
+      };
       const options = index + 1 >= firstWithVariants && optionsOf[good.category];
-      if (!options) return { ...product, price: price === null ? null : String(price), inStock: index % 7 !== 6 };
+      if (!options)
+        return { ...product, price: price === null ? null : String(price), inStock: index % 7 !== 6 };
       const images = [...good.images, { url: picture('tan', 'Care label'), alt: 'The care label' }];
       return { ...product, images, variants: variantsOf(key, price, options) };
     });

@@ -107,7 +107,14 @@ export const departments = [
   },
 ];
 export const ranges = ['Petra|بترا', 'Siwa|سيوة', 'Atlas|أطلس', 'Marina|مارينا'];
-export const colours = ['Black|الأسود', 'White|الأبيض', 'Blue|الأزرق', 'Green|الأخضر', 'Red|الأحمر', 'Grey|الرمادي'];
+export const colours = [
+  'Black|الأسود',
+  'White|الأبيض',
+  'Blue|الأزرق',
+  'Green|الأخضر',
+  'Red|الأحمر',
+  'Grey|الرمادي',
+];
 
 /** By category, what a product's variants differ in. Each value has its share of the price, in percent. */
 export const optionsOf: Record<string, Record<string, Record<string, number>>> = {

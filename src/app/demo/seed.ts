@@ -9,7 +9,11 @@ import { storePatches } from '../../postgres/writes/upsert.ts';
 import { demoProducts } from './catalog.ts';
 
 const lists = [
-  { list: { id: 'eurozone', currency: 'EUR', over: null, isPrivate: false }, percent: 95n, covers: () => true },
+  {
+    list: { id: 'eurozone', currency: 'EUR', over: null, isPrivate: false },
+    percent: 95n,
+    covers: () => true,
+  },
   {
     list: { id: 'designers', currency: 'USD', over: defaultList, isPrivate: true },
     percent: 85n,
@@ -21,7 +25,16 @@ const lists = [
 function pricesAt(percent: bigint, products: readonly ProductPatch[]) {
   return products.flatMap((product) =>
     (product.variants ?? [product]).flatMap(({ key, price }) =>
-      price ? { key, productKey: product.key, amount: `${(BigInt(price) * percent) / 10_000n}90`, compareAt: null, expected: null, holder: 0 } : [],
+      price
+        ? {
+            key,
+            productKey: product.key,
+            amount: `${(BigInt(price) * percent) / 10_000n}90`,
+            compareAt: null,
+            expected: null,
+            holder: 0,
+          }
+        : [],
     ),
   );
 }
