@@ -20,17 +20,18 @@ begin
   on conflict (tenant_id, key) do update set claimed_at = now() where claim.claimed_at <> now();
 end $$;
 
--- Each of the keys that breaks a rule, with a message for format().
+-- Each of the keys that breaks a rule, with a message for format(). The tenant is kept from the planner, which would
+-- probe by any index for one that its statistics lack.
 create function shelfgate.key_faults(tenant text, keys text[]) returns table (key text, fault text)
 language sql stable as $$
   select * from (
     select given, case
-      when not exists (select from shelfgate.variants where tenant_id = tenant and product_key = given offset 0) then case
-        when exists (select from shelfgate.variants where tenant_id = tenant and key = given offset 0)
-          and exists (select from shelfgate.products where tenant_id = tenant and key = given offset 0)
+      when not exists (select from shelfgate.variants where tenant_id = (select tenant) and product_key = given offset 0) then case
+        when exists (select from shelfgate.variants where tenant_id = (select tenant) and key = given offset 0)
+          and exists (select from shelfgate.products where tenant_id = (select tenant) and key = given offset 0)
         then 'The key %L is that of a variant and of a product without variants.' end
       else case (select num_nonnulls(price_minor, compare_at_minor, in_stock) = 0
-          from shelfgate.products where tenant_id = tenant and key = given)
+          from shelfgate.products where tenant_id = (select tenant) and key = given)
         when true then null
         when false then 'The product %L has variants, and so no price_minor, compare_at_minor or in_stock of its own.'
         else 'A variant names the product %L, which does not exist.' end
@@ -63,10 +64,10 @@ create constraint trigger key_rules after update of is_in_doubt on shelfgate.key
 create function shelfgate.variant_of(tenant text, product text, variant text) returns setof boolean
 language sql stable as $$
   select true where case
-    when exists (select from shelfgate.variants where tenant_id = tenant and key = variant and product_key = product offset 0)
+    when exists (select from shelfgate.variants where tenant_id = (select tenant) and key = variant and product_key = product offset 0)
     then true
-    else product = variant and exists (select from shelfgate.products where tenant_id = tenant and key = product offset 0)
-      and not exists (select from shelfgate.variants where tenant_id = tenant and product_key = product offset 0) end
+    else product = variant and exists (select from shelfgate.products where tenant_id = (select tenant) and key = product offset 0)
+      and not exists (select from shelfgate.variants where tenant_id = (select tenant) and product_key = product offset 0) end
 $$;
 
 create function shelfgate.drop_stray_prices(tenant text, products text[]) returns void language plpgsql as $$
@@ -77,12 +78,13 @@ begin
     and not exists (select from shelfgate.variant_of(tenant, p.product_key, p.variant_key) offset 0);
 end $$;
 
--- After an insert or a delete.
+-- After an insert or a delete. Many rows get new plans: those kept may be from when the tables were empty.
 create function shelfgate.follow_products() returns trigger language plpgsql as $$
 declare
   tenant text;
   keys text[];
 begin
+  if exists (select from changed offset 25) then set local plan_cache_mode = force_custom_plan; end if;
   for tenant, keys in select tenant_id, array_agg(key) from changed group by 1 order by 1 loop
     if tg_op = 'INSERT' then
       perform shelfgate.guard_keys(tenant, keys);
@@ -101,6 +103,7 @@ declare
   products text[];
   keys text[];
 begin
+  if exists (select from changed offset 25) then set local plan_cache_mode = force_custom_plan; end if;
   for tenant, products, keys in
     select tenant_id, array_agg(distinct product_key), array_agg(key) filter (where tg_op = 'INSERT')
     from changed group by 1 order by 1
@@ -192,6 +195,7 @@ begin
   if tg_level = 'ROW' then
     perform shelfgate.require_variants(new.tenant_id, array[new.product_key], array[new.variant_key]);
   else
+    if exists (select from changed offset 25) then set local plan_cache_mode = force_custom_plan; end if;
     perform shelfgate.require_variants(tenant_id, array_agg(product_key), array_agg(variant_key))
     from changed group by tenant_id order by tenant_id;
   end if;
@@ -227,7 +231,7 @@ begin
         when ((old.tenant_id, old.product_key, old.variant_key) <> (new.tenant_id, new.product_key, new.variant_key))
         execute function shelfgate.guard_prices()', name);
   end loop;
-  -- A writer needs no right on the other tables, and a plan made while they were empty must do when they are not.
+  -- A writer needs no right on the other tables.
   foreach name in array array['refuse_faulty_key', 'follow_products', 'follow_variants', 'follow_truncation',
     'follow_product_key', 'follow_variant_key', 'guard_own_price', 'guard_prices']
   loop

@@ -7,6 +7,7 @@ import type { Query } from '../postgres/connections.ts';
 import { type Author, signedByVariantSql, signedSql } from '../postgres/prices/author.ts';
 import type { Bind } from '../postgres/statement.ts';
 import { lockListPrices, storeListPrices } from '../postgres/writes/list-prices.ts';
+import { byIndex } from '../postgres/writes/patches.ts';
 import {
   findUnstorable,
   type Held,
@@ -127,6 +128,7 @@ export async function changeAlone(
 ): Promise<ProductsResult> {
   const { list, changes, author } = request;
   const keys = keysOf(request);
+  if (tenant.source.isBuiltIn) await query(byIndex);
   const products = tenant.source.isBuiltIn ? await lockOwners(query, tenant.id, keys) : [];
   const held = await lockVariants(query, tenant, keys, 'wait');
   const own = list.id === defaultList ? held : await lockListPrices(query, tenant.id, list.id, held);

@@ -4,7 +4,8 @@ import { withDeadline } from '../guard/deadline.ts';
 import type { Tenant } from '../postgres/catalog/tenant.ts';
 import { sqlState } from '../postgres/connections.ts';
 import type { Database } from '../postgres/database.ts';
-import { hurry } from '../postgres/writes/prices.ts';
+import { byIndex } from '../postgres/writes/patches.ts';
+import { lockTimeout } from '../postgres/writes/prices.ts';
 import type { ProductsResult } from './input-check.ts';
 import { changeTogether, type PriceRequest } from './price-changes.ts';
 
@@ -74,7 +75,7 @@ export class SharedCommits {
     const requests = group.map(({ request }) => request);
     try {
       const results = await this.#database.run(tenant.id, 'write', async (query, rollBack) => {
-        await hurry(query, patienceMs);
+        await Promise.all([query(byIndex), query(lockTimeout(patienceMs))]);
         return changeTogether(query, rollBack, tenant, requests);
       });
       for (const { request, resolve } of group) resolve(results.get(request));

@@ -23,6 +23,15 @@ export function statementFor(
   return { text, values };
 }
 
+/**
+ * A value that the planner does not see. To it, a tenant that the statistics lack has no rows, so that any index
+ * which starts with the tenant will do, and each probe then scans all that the tenant has. And a prepared statement
+ * whose values make no difference is planned only once.
+ */
+export function unseen(value: string, type: string): string {
+  return `(select ${value})::${type}`;
+}
+
 export function onlyRow<Row>(rows: Row[]): Row {
   const [row] = rows;
   if (row === undefined) throw new Error('Postgres returned no row.');

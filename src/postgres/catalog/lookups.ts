@@ -1,4 +1,4 @@
-import type { Bind } from '../statement.ts';
+import { type Bind, unseen } from '../statement.ts';
 import { followedSql } from './joins.ts';
 import { keyTypeOf, tableSql } from './mapping.ts';
 import { fieldSql, ownConditions, Path, requirements } from './path.ts';
@@ -11,14 +11,15 @@ export type FoundRow<Value> = readonly [key: string, value: Value | null, follow
 
 function ownRows({ rows, tablePlace }: Place, ...more: string[]): string {
   const table = rows.table ?? tablePlace.rows.table;
-  return `from ${table && tableSql(table)} ${tablePlace.alias} where ${and([...ownConditions(tablePlace), ...more])}`;
+  return `from ${table && tableSql(table)} ${tablePlace.alias} where ${and([...ownConditions(tablePlace, true), ...more])}`;
 }
 
 /** A JSON array of `FoundRow` for those of the canonical keys that have a row, in no order. */
 export function byKeySql(source: Source, value: string, keys: readonly string[], bind: Bind): string {
   const { root, key, keyType } = source;
+  const wanted = unseen(bind(keys, `${keyType}[]`), `${keyType}[]`);
   const row = `json_build_array(${key}::text, case when ${and(requirements(root))} then ${value} end, ${followedSql(source)})`;
-  return `select coalesce(json_agg(${row}), '[]') ${ownRows(root, `${key} = any (${bind(keys, `${keyType}[]`)})`)}`;
+  return `select coalesce(json_agg(${row}), '[]') ${ownRows(root, `${key} = any (${wanted})`)}`;
 }
 
 /**

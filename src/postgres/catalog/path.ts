@@ -1,4 +1,5 @@
 import { fieldOf, model } from '../../domain/model.ts';
+import { unseen } from '../statement.ts';
 import { cell, type Expression, identityOf, keyTypeOf, over, tableSql } from './mapping.ts';
 import type { Place } from './place.ts';
 import { and, asKey, asText, isUsableKey, valueSql } from './values.ts';
@@ -10,10 +11,13 @@ const lendsFields = (place: Place): boolean =>
   !place.rows.part && (Object.keys(place.rows.fields).length > 0 || place.nested.some(lendsFields));
 
 /** What a row must meet by itself. The statement's `$1` must be the tenant's id. */
-export function ownConditions(place: Place): string[] {
+export function ownConditions(place: Place, isFoundByKey = place.parent !== undefined): string[] {
   const { tenant, where, fields, table } = place.rows;
   const conditions = where ? [`(${place.bind(where).sql})`] : [];
-  if (tenant) conditions.unshift(`${asKey(place.cell(tenant))} = ($1::text)::${keyTypeOf(tenant)}`);
+  if (tenant) {
+    const id = isFoundByKey ? unseen('$1::text', 'text') : '($1::text)';
+    conditions.unshift(`${asKey(place.cell(tenant))} = ${id}::${keyTypeOf(tenant)}`);
+  }
   // The built-in tables have constraints for this.
   if (table && table.schema !== 'shelfgate' && isEntity(place) && fields.key) {
     conditions.push(isUsableKey(place.bind(fields.key)));

@@ -1,7 +1,7 @@
 import { quoted } from '../../domain/errors.ts';
 import type { Query } from '../connections.ts';
-import { type Bind, statementFor } from '../statement.ts';
-import { type Patches, probe, productPatches, variantPatches } from './patches.ts';
+import type { Bind } from '../statement.ts';
+import { type Patches, probe, productPatches, statementOver, variantPatches } from './patches.ts';
 
 type Rule = 'repeated' | 'taken' | 'productsKey' | 'variantsKey' | 'ownValue';
 
@@ -71,7 +71,7 @@ export async function findKeyProblems(
   removed: Removed = () => 'select null::text as key where false',
 ): Promise<KeyProblem[]> {
   const rows = await query<Omit<KeyProblem, 'message'> & { key: string; other: string | null }>(
-    statementFor(tenantId, (bind) => problemsSql(patches, removed, bind)),
+    statementOver(tenantId, patches, (bind) => problemsSql(patches, removed, bind)),
   );
   return rows.map(({ key, other, ...problem }) => ({
     ...problem,

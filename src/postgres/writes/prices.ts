@@ -4,7 +4,7 @@ import { fieldSql, ownConditions, Path } from '../catalog/path.ts';
 import type { Place } from '../catalog/place.ts';
 import type { Source } from '../catalog/source.ts';
 import type { Tenant } from '../catalog/tenant.ts';
-import type { Query } from '../connections.ts';
+import type { Query, Statement } from '../connections.ts';
 import { type Bind, statementFor } from '../statement.ts';
 
 /** Amounts are in minor units. An undefined `compareAt` stays as it is. */
@@ -51,13 +51,9 @@ export function holdersOf(source: Source): Holder[] {
   });
 }
 
-/** For the rest of the transaction, a lock is not waited for longer, and no prepared statement is planned again. */
-export async function hurry(query: Query, lockMs: number): Promise<void> {
-  await query({
-    text: "select set_config('lock_timeout', $1, true), set_config('plan_cache_mode', 'force_generic_plan', true)",
-    values: [lockMs],
-    prepare: true,
-  });
+/** For the rest of the transaction, a lock is waited for only this long. */
+export function lockTimeout(ms: number): Statement {
+  return { text: "select set_config('lock_timeout', $1, true)", values: [ms], prepare: true };
 }
 
 /** Locks the products that have these keys or variants, in the order of `lockPatched`. Gives their keys. */

@@ -13,7 +13,7 @@ import { Place } from '../catalog/place.ts';
 import type { Tenant } from '../catalog/tenant.ts';
 import { type Query, sqlState } from '../connections.ts';
 import { type Bind, statementFor } from '../statement.ts';
-import type { Patches } from './patches.ts';
+import { fewRows, type Patches, statementOver } from './patches.ts';
 import { effectivePatches } from './upsert.ts';
 
 /** Whether a table's own rules rejected a write: a constraint, or a trigger that raised an exception. */
@@ -38,7 +38,7 @@ export async function readWritten(
     ${rows.from(`${key} = any (${bind(keys, `${keyType}[]`)})`)}`;
   const found = await query<{ product: StoredProduct; prices: StoredListPrices | null }>({
     ...statementFor(tenant.id, sql),
-    prepare: list === defaultList,
+    prepare: list === defaultList && keys.length <= fewRows,
   });
   return new Map(
     found.map(({ product, prices }) => [
@@ -51,7 +51,7 @@ export async function readWritten(
 /** The products that are not as their stored patches say, because a trigger skipped or altered a row. */
 export async function findUnstored(query: Query, tenantId: string, patches: Patches): Promise<string[]> {
   const sql = (bind: Bind) => `select key from (${effectivePatches(patches)(bind)}) unstored`;
-  return (await query<{ key: string }>(statementFor(tenantId, sql))).map(({ key }) => key);
+  return (await query<{ key: string }>(statementOver(tenantId, patches, sql))).map(({ key }) => key);
 }
 
 /** Gives the keys that existed, and those of them that a trigger kept. */

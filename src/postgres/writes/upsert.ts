@@ -1,7 +1,7 @@
 import type { Query } from '../connections.ts';
-import { type Bind, statementFor } from '../statement.ts';
+import type { Bind } from '../statement.ts';
 import { productColumns, variantColumns } from './columns.ts';
-import { type Patches, probe, productPatches, variantPatches } from './patches.ts';
+import { ofTenant, type Patches, probe, productPatches, statementOver, variantPatches } from './patches.ts';
 
 const tables = {
   products: { columns: productColumns(), key: 'p.key', from: '' },
@@ -20,16 +20,17 @@ function changedRows(table: Table, products: string): string {
     where t.key is null or ${row('n')} is distinct from ${row('t')}`;
 }
 
+/** Being sorted, the rows are all worked out before the table grows under the probes. */
 function upsertSql(table: Table, products: string): string {
   const names = Object.keys(tables[table].columns);
   return `insert into shelfgate.${table} (tenant_id, key, ${names})
-    select $1, n.* ${changedRows(table, products)}
+    select $1, n.* ${changedRows(table, products)} order by n.key
     on conflict (tenant_id, key) do update set ${names.map((name) => `${name} = excluded.${name}`)}`;
 }
 
 /** A SELECT of `key`, `patch` and `is_new` for the patches that would change anything. `$1` is the tenant's id. */
 export function effectivePatches(patches: Patches): Patches {
-  const variantCount = `(select count(*) from shelfgate.variants where tenant_id = $1 and product_key = p.key)`;
+  const variantCount = `(select count(*) from shelfgate.variants where ${ofTenant} and product_key = p.key)`;
   return (
     bind,
   ) => `select p.key, p.patch, t.key is null as is_new ${changedRows('products', productPatches(patches, bind))}
@@ -39,12 +40,12 @@ export function effectivePatches(patches: Patches): Patches {
 
 /** Removes the variants that their products no longer list. One that another product lists is left, to be moved. */
 export async function removeUnlistedVariants(query: Query, tenantId: string, all: Patches): Promise<void> {
-  const sql = (bind: Bind) => `delete from shelfgate.variants where tenant_id = $1 and key = any (array(
+  const sql = (bind: Bind) => `delete from shelfgate.variants where ${ofTenant} and key = any (array(
     select t.key from ${productPatches(all, bind)}, ${probe('variants', 'product_key', 'p.key')} t
     where p.patch ? 'variants' and not (
       select coalesce(jsonb_object_agg(v.key, true), '{}') from ${productPatches(all, bind)}, ${variantPatches}
     ) ? t.key))`;
-  await query(statementFor(tenantId, sql));
+  await query(statementOver(tenantId, all, sql));
 }
 
 /**
@@ -53,6 +54,6 @@ export async function removeUnlistedVariants(query: Query, tenantId: string, all
  */
 export async function storePatches(query: Query, tenantId: string, slice: Patches): Promise<void> {
   for (const table of ['products', 'variants'] as const) {
-    await query(statementFor(tenantId, (bind) => upsertSql(table, productPatches(slice, bind))));
+    await query(statementOver(tenantId, slice, (bind) => upsertSql(table, productPatches(slice, bind))));
   }
 }
