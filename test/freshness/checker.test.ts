@@ -18,13 +18,24 @@ describe.skipIf(!hasServers)('three instances under concurrent readers and write
     const { stale, failures, facts, counts } = rig.checker.judge;
     expect({ stale, failures }).toEqual({ stale: [], failures: {} });
 
-    for (const about of ['product', 'absence', 'slug', 'cart', 'listing', 'search', 'count', 'facets']) {
+    for (const about of [
+      'product',
+      'absence',
+      'slug',
+      'cart',
+      'listing',
+      'search',
+      'count',
+      'facets',
+      'variant',
+      'attributes',
+    ]) {
       expect(facts[about], about).toBeGreaterThan(50);
     }
     expect(counts.notModified).toBeGreaterThan(200);
     for (const { parts } of rig.instances) {
       expect(parts.traffic.byLane.stored.requests).toBeGreaterThan(100);
-      for (const kind of ['product', 'slug', 'page', 'count', 'facets']) {
+      for (const kind of ['product', 'variant', 'slug', 'page', 'count', 'facets']) {
         expect(parts.caches[kind].answered.memory, kind).toBeGreaterThan(0);
         expect(parts.caches[kind].answered.redis, kind).toBeGreaterThan(0);
         expect(parts.caches[kind].superseded, kind).toBeGreaterThan(0);

@@ -5,7 +5,7 @@ import { Writing } from '../../src/catalog/writing.ts';
 import { AnswerKey, StoredAnswers } from '../../src/fast-lane/stored-answers.ts';
 import { KnownChanges } from '../../src/freshness/known-changes.ts';
 import { Lease } from '../../src/freshness/lease.ts';
-import { tenants } from './postgres.ts';
+import { joined, keys, tenants } from './postgres.ts';
 
 const ignore = () => {};
 const owners = Object.fromEntries(tenants.map((id) => [id, { id }]));
@@ -68,7 +68,7 @@ export class Instance {
       batchSize: 2,
       cost: 1,
       id: (id) => id,
-      scopes: (id) => [id],
+      scopes: (id) => [id === joined ? keys[0] : id],
       lifetimeMs: () => settings.lifetimeMs,
       isValue: (value) => typeof value === 'string',
       select: (tenant, ids) => ask(() => postgres.select(tenant.id, ids)),

@@ -5,9 +5,17 @@ export const keys = ['x', 'y', 'z'];
 /** The scope of a tenant's one list, which transactions on different keys share. */
 export const listScope = 'list';
 
-/** What a lookup of a key, or of the list, gives in one state of the data. */
+/** A product made of two rows. The first key's is its parent, and says which other is its variant. */
+export const joined = 'joined';
+
+/** The child that a parent's row names. A draft's names none. */
+const childOf = (parent) => parent && [keys[1], keys[2], keys[1], keys[2], null][Number(parent.slice(1)) % 5];
+
+/** What a lookup of a key, of the list or of the joined product gives in one state of the data. */
 export function view(rows, tenantId, id) {
   const rowOf = (key) => rows[`${tenantId} ${key}`] ?? null;
+  const child = childOf(rowOf(keys[0]));
+  if (id === joined) return child && `${rowOf(keys[0])} ${rowOf(child)}`;
   return id === listScope ? keys.map(rowOf).join() : rowOf(id);
 }
 
@@ -63,7 +71,11 @@ export class FakePostgres {
   }
 
   select(tenantId, ids) {
-    const value = ids.map((id) => ({ value: view(this.#rows, tenantId, id) }));
+    const child = childOf(view(this.#rows, tenantId, keys[0]));
+    const value = ids.map((id) => ({
+      value: view(this.#rows, tenantId, id),
+      scopes: id === joined && child ? [child] : [],
+    }));
     return { stamp: { epoch: this.#epoch, snapshot: this.#snapshot }, value };
   }
 

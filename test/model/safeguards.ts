@@ -158,6 +158,12 @@ export const safeguards = {
       (isCurrent, tenantId, epoch) => epoch === null || isCurrent(tenantId, epoch),
     ),
 
+  'the scopes of the joins that a fill followed': ({ cache: { kind } }) =>
+    override(kind, 'select', async (select, tenant, ids) => {
+      const { stamp, value } = await select(tenant, ids);
+      return { stamp, value: value.map((selected) => ({ ...selected, scopes: [] })) };
+    }),
+
   'changes to a whole tenant': (instance) =>
     dropChanges(instance, ({ tenantId, scopes }) => tenantId !== null && scopes === null),
 

@@ -1,5 +1,5 @@
 import { Instance } from './instance.ts';
-import { FakePostgres, keys, listScope, tenants, view } from './postgres.ts';
+import { FakePostgres, joined, keys, listScope, tenants, view } from './postgres.ts';
 import { FakeRedis } from './redis.ts';
 
 const busyMs = 1000;
@@ -135,7 +135,7 @@ export class World {
     const { pick, below, now } = this.#timeline;
     const { history } = this.#postgres;
     const tenantId = givenTenant ?? pick([tenants[0], ...tenants]);
-    const ids = givenIds ?? pick([[keys[0]], [pick(keys)], [listScope], [listScope, keys[0]]]);
+    const ids = givenIds ?? pick([[keys[0]], [pick(keys)], [listScope], [listScope, keys[0]], [joined]]);
     const oldest = Math.max(
       this.#acknowledged,
       history.findLastIndex(({ dueAt }) => dueAt < now),

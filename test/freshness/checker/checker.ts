@@ -5,7 +5,7 @@ import { Judge, styles } from './judge.ts';
 import { probesOf } from './probes.ts';
 import { seeded } from './random.ts';
 import { leaseMs, Shelf } from './shelf.ts';
-import { mutationFor, statementFor } from './writes.ts';
+import { builtInStorage, mutationFor } from './writes.ts';
 
 const readerCount = 6;
 const retryPauseMs = 100;
@@ -18,12 +18,7 @@ const retryPauseMs = 100;
 export class Checker {
   readonly judge = new Judge();
   /** Two tenants have the same keys, so that an answer from the wrong one is caught too. */
-  readonly shelves = [
-    new Shelf('north', 'alder'),
-    new Shelf('north', 'birch'),
-    new Shelf('north', 'cedar'),
-    new Shelf('south', 'alder'),
-  ];
+  readonly shelves: Shelf[];
   /** The instances that get requests. */
   targets;
   readonly random;
@@ -32,13 +27,20 @@ export class Checker {
 
   readonly #seed: string;
   readonly #pool: pg.Pool;
-  readonly #probes = this.shelves.flatMap(probesOf);
+  readonly #storage;
+  readonly #databaseUrl: string;
+  readonly #probes;
   readonly #held = new Set<Shelf>();
   readonly #writing = new Map<Shelf, Promise<void>>();
   #loops: Promise<void>[] = [];
   #isRunning = true;
 
-  constructor({ seed, instances, databaseUrl }) {
+  constructor({ seed, instances, databaseUrl, storage = builtInStorage }) {
+    const names = ['north alder', 'north birch', 'north cedar', 'south alder'];
+    this.shelves = names.map((name) => new Shelf(...name.split(' '), storage.isFlat));
+    this.#probes = this.shelves.flatMap(probesOf);
+    this.#storage = storage;
+    this.#databaseUrl = databaseUrl;
     this.#seed = seed;
     this.targets = instances;
     this.random = seeded(`${seed} faults`);
@@ -48,13 +50,11 @@ export class Checker {
   }
 
   async start() {
-    await this.#pool.query(
-      `insert into shelfgate.tenants (id, currency, digits) values ('north', 'USD', 2), ('south', 'USD', 2)`,
-    );
+    await this.#storage.setUp((text) => this.#pool.query(text), this.#databaseUrl);
     for (const shelf of this.shelves) {
       const rows = shelf.keys.slice(1).map((key) => shelf.newRow(key, this.random));
       const done = shelf.begin(new Map(rows.map((row) => [row.key, row])));
-      await this.#pool.query(...statementFor(shelf.tenant, { rows }));
+      await this.#pool.query(this.#storage.sqlFor(shelf.tenant, { rows }));
       done(leaseMs);
     }
     await sleep(leaseMs);
@@ -67,7 +67,7 @@ export class Checker {
   }
 
   /** Resolves after this much more work has succeeded, however long that takes the machine. */
-  async progress(wanted = { reads: 200, mutations: 6, sqlWrites: 6 }) {
+  async progress(wanted = { reads: 200, mutations: this.#storage.takesMutations ? 6 : 0, sqlWrites: 6 }) {
     const { counts, failures } = this.judge;
     const before = { ...counts };
     const isDone = () => Object.keys(wanted).every((name) => counts[name] >= before[name] + wanted[name]);
@@ -102,11 +102,11 @@ export class Checker {
     });
   }
 
-  /** Makes one change to a held shelf by plain SQL. `commit` gets the statement's text and values. */
+  /** Makes one change to a held shelf by plain SQL. `commit` gets its statements. */
   async changeBySql(shelf: Shelf, commit) {
     const change = shelf.nextChange(this.random, 'price');
     const done = shelf.begin(change.state);
-    await commit(...statementFor(shelf.tenant, change));
+    await commit(this.#storage.sqlFor(shelf.tenant, change));
     done(this.leaseMs);
   }
 
@@ -137,7 +137,7 @@ export class Checker {
   /** A failed write may have been committed, so it is repeated until it is known to be. */
   async #write(shelf: Shelf, random) {
     const change = shelf.nextChange(random);
-    const isMutation = random.pick([true, false]);
+    const isMutation = random.pick([this.#storage.takesMutations, false]);
     const witness = this.#probes.find((probe) => probe.shelf === shelf && probe.key === change.keys[0]);
     const readEverywhere = () =>
       Promise.all(this.targets.map((instance) => this.judge.read(instance, witness, random.pick(styles))));
@@ -171,7 +171,7 @@ export class Checker {
     try {
       client = await this.#pool.connect();
       await client.query('begin');
-      await client.query(...statementFor(shelf.tenant, change));
+      await client.query(this.#storage.sqlFor(shelf.tenant, change));
       await sleep(random.pick([0, 0, 10, 40]));
       await client.query('commit');
       client.release();

@@ -5,6 +5,7 @@ import { withCommandClient } from '../../../src/postgres/command-client.ts';
 import { changeLease } from '../../../src/postgres/lease.ts';
 import { connect, postgresBin, until } from '../../support/servers.ts';
 import { leaseMs } from './shelf.ts';
+import { builtInStorage, minor } from './writes.ts';
 
 export function dump(url: string) {
   return execFileSync(postgresBin('pg_dump'), ['--format=custom', url]);
@@ -31,7 +32,12 @@ async function pruneEverything(postgres) {
 
 const triggers = ['insert', 'update'];
 const alterTriggers = (action: string) =>
-  `alter table shelfgate.products ${triggers.map((event) => `${action} trigger shelfgate_${event}`)}`;
+  ['products', 'variants']
+    .map(
+      (table) =>
+        `alter table shelfgate.${table} ${triggers.map((event) => `${action} trigger shelfgate_${event}`)}`,
+    )
+    .join('; ');
 
 /** Changes a price with nothing logged, in one transaction or in three. */
 const unloggedWrite =
@@ -45,7 +51,8 @@ const unloggedWrite =
       if (!isAtomic) await checker.sweep();
       await checker.changeBySql(checker.shelves[0], async (...statement) => {
         await session.sql(...statement);
-        if (isAtomic) await session.sql(`${alterTriggers('enable always')}; commit`);
+        if (isAtomic)
+          await session.sql(`set constraints all immediate; ${alterTriggers('enable always')}; commit`);
       });
       await checker.sweep();
       if (!isAtomic) await session.sql(alterTriggers('enable always'));
@@ -98,6 +105,36 @@ export const quietPostgresFaults = {
       });
     });
   },
+
+  // Neither transaction sees the other's row, and fills land between their commits.
+  "a variant's price changing while its product changes category": ({ checker, postgres }) =>
+    checker.holding(async () => {
+      const [shelf] = checker.shelves;
+      const [key] = shelf.richKeys;
+      const becomes = (row) => shelf.begin(new Map(shelf.state).set(key, row));
+      const where = `where tenant_id = '${shelf.tenant}' and key =`;
+      let row = { ...shelf.newRow(key, checker.random), status: 'ACTIVE', category: shelf.categories[0] };
+      let done = becomes(row);
+      await postgres.sql(builtInStorage.sqlFor(shelf.tenant, { rows: [row] }));
+      done(leaseMs);
+
+      const variant = { ...row.variants[0], price: '10000000.00' };
+      const session = await connect(postgres.url);
+      await session.sql(
+        `begin; update shelfgate.variants set price_minor = ${minor(variant.price)} ${where} '${variant.key}'`,
+      );
+      row = { ...row, category: shelf.categories[1] };
+      done = becomes(row);
+      await postgres.sql(`update shelfgate.products set category = '${row.category}' ${where} '${key}'`);
+      done(leaseMs);
+      await checker.sweep();
+
+      done = becomes({ ...row, variants: row.variants.with(0, variant) });
+      await session.sql('commit');
+      done(leaseMs);
+      await checker.sweep();
+      await session.end();
+    }),
 
   'a trigger disabled and re-enabled around a write': unloggedWrite(false),
   'a trigger disabled and re-enabled within the transaction of a write': unloggedWrite(true),

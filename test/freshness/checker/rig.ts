@@ -23,7 +23,13 @@ async function startProcess(settings) {
 }
 
 /** Postgres, Redis and three instances, with the checker running on them. */
-export async function startRig({ seed = '1', redisMode = 'standalone', pooled = false, processes = false }) {
+export async function startRig({
+  seed = '1',
+  redisMode = 'standalone',
+  pooled = false,
+  processes = false,
+  storage = undefined,
+}) {
   const [postgres, redis] = await Promise.all([startPostgres(), topologies[redisMode]()]);
   await withCommandClient({ url: postgres.url, embedded: false }, migrate);
   const pooler = pooled ? await startPgBouncer(postgres.url) : undefined;
@@ -38,7 +44,7 @@ export async function startRig({ seed = '1', redisMode = 'standalone', pooled = 
     })),
   });
   const instances = await Promise.all(['first', 'second', 'third'].map(startInstance));
-  const checker = new Checker({ seed, instances, databaseUrl: postgres.url });
+  const checker = new Checker({ seed, instances, databaseUrl: postgres.url, storage });
   await checker.start();
 
   return {

@@ -1,4 +1,5 @@
 import { until } from '../../support/servers.ts';
+import { quietSchemaChanges, schemaChanges, tableStorage } from './attached-table.ts';
 import { instanceFaults } from './instance-faults.ts';
 import { postgresOutages, quietPostgresFaults } from './postgres-faults.ts';
 import { clusterFaults, sentinelFaults, standaloneFaults } from './redis-faults.ts';
@@ -16,6 +17,10 @@ export const scenarios = {
   cluster: { rig: { redisMode: 'cluster' }, faults: faults(clusterFaults) },
   postgres: { rig: {}, faults: [...faults(quietPostgresFaults), ...faults(postgresOutages, outage)] },
   pgbouncer: { rig: { pooled: true }, faults: faults(quietPostgresFaults) },
+  'attached table': {
+    rig: { storage: tableStorage },
+    faults: [...faults(quietSchemaChanges), ...faults(schemaChanges, [...outage, 'FORBIDDEN'])],
+  },
   processes: { rig: { processes: true }, faults: faults(instanceFaults, ['disconnected']) },
 };
 
