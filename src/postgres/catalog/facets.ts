@@ -25,13 +25,16 @@ function categoriesSql(filter: Filter): string {
     group by category order by sum(count) desc, category limit ${limits.facetCategories})`;
 }
 
+/** Product by product, so that the cost follows the matches and not the tables of variants. */
 function pricesSql(filter: Filter): string {
   const { source, pricing } = filter;
-  const prices = source.variants.map((variant) => {
-    const from = Path.between(undefined, variant).from(...filter.ofProduct(), ...filter.ofVariant(variant));
-    return `(select ${pricing.ofVariant(variant)} as price ${from} offset 0)`;
+  const lists = source.variants.map((variant) => {
+    const price = pricing.ofVariant(variant);
+    const conditions = filter.ofVariant(variant);
+    return Path.between(source.root, variant).aggregate(`array_agg(${price})`, `array[${price}]`, ...conditions);
   });
-  return `(select json_build_array(min(price)::text, max(price)::text) from (${prices.join(' union all ')}) prices)`;
+  return `(select json_build_array(min(price)::text, max(price)::text)
+    from (select unnest(${lists.join(' || ')}) as price ${filter.from()}) prices)`;
 }
 
 /** Each name and value with the number of products that have it, as an attribute or in a variant that matches. */
@@ -47,11 +50,11 @@ function valueCountsSql(filter: Filter, ofName: (name: string) => string): strin
     ),
   ];
   if (selects.length === 0) return 'select null::text as name, null::text as value, 0 as count where false';
-  return `select name, value, count(*) from (
-      select (select array_agg(distinct array[name, value]) from (${selects.join(' union all ')}) pairs where ${ofName('name')}) as pairs
-      ${filter.from()} offset 0) products,
-    lateral (select pairs[place][1] as name, pairs[place][2] as value from generate_subscripts(pairs, 1) place) pair
-    group by 1, 2`;
+  // A pair travels as one text, which Postgres can count by hashing. A row it would have to sort.
+  const ofProduct = `array(select distinct array[name, value]::text collate "C" from (${selects.join(' union all ')}) pairs
+    where ${ofName('name')})`;
+  return `select (pair::text[])[1] collate "C" as name, (pair::text[])[2] collate "C" as value, count(*)
+    from (select unnest(${ofProduct}) as pair ${filter.from()}) had group by pair`;
 }
 
 /** What `facetsSql` selects. */
