@@ -56,7 +56,7 @@ create table shelfgate.variants (
   image_url text,
   primary key (tenant_id, key)
 );
-create index variants_by_product on shelfgate.variants (tenant_id, product_key);
+create index variants_by_product on shelfgate.variants (tenant_id, product_key, price_minor);
 create index variants_by_option on shelfgate.variants using gin (options jsonb_path_ops)
   with (gin_pending_list_limit = 512) where options <> '[]';
 create index variants_by_price on shelfgate.variants (tenant_id, price_minor, product_key);

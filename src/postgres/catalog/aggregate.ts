@@ -106,13 +106,7 @@ function pricesSql(variant: Place, pricing: Pricing): string {
 function variantsSql(source: Source, element: (variant: Place) => string): string {
   return sourced(
     source.variants.map((variant) =>
-      arraySql(
-        source.root,
-        variant,
-        element(variant),
-        source.standing(variant, true),
-        fieldSql(variant, 'key'),
-      ),
+      arraySql(source.root, variant, element(variant), source.standing(variant), fieldSql(variant, 'key')),
     ),
   );
 }

@@ -31,7 +31,11 @@ function pricesSql(filter: Filter): string {
   const lists = source.variants.map((variant) => {
     const price = pricing.ofVariant(variant);
     const conditions = filter.ofVariant(variant);
-    return Path.between(source.root, variant).aggregate(`array_agg(${price})`, `array[${price}]`, ...conditions);
+    return Path.between(source.root, variant).aggregate(
+      `array_agg(${price})`,
+      `array[${price}]`,
+      ...conditions,
+    );
   });
   return `(select json_build_array(min(price)::text, max(price)::text)
     from (select unnest(${lists.join(' || ')}) as price ${filter.from()}) prices)`;

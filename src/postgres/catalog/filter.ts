@@ -11,6 +11,15 @@ import type { Source } from './source.ts';
 import type { Tenant } from './tenant.ts';
 import { and, asKey, or } from './values.ts';
 
+/** Keys among which are all that match. A statement has them as `narrowed`, and reads no more than it needs. */
+export interface Narrowing {
+  readonly keys: string;
+  /** False if they were too many to be worth listing. */
+  readonly isWhole: string;
+}
+
+const rareProducts = 3000;
+
 /** A selection as conditions on the product `t` and its variants. */
 export class Filter {
   readonly source: Source;
@@ -45,7 +54,7 @@ export class Filter {
     );
     // Attributes alone ask nothing of a variant, not even that there is one.
     if (!hasOwnConditions) ways.unshift(`(${and(attributes.map((it) => this.#has(root, 'attribute', it)))})`);
-    const keys = this.#isProbed ? undefined : this.keysByAttribute();
+    const keys = this.#isProbed ? undefined : this.#keysByAttribute();
     return [...this.ofProduct(), ...(keys ? [`${this.source.key} in (${keys})`] : []), or(ways)];
   }
 
@@ -67,7 +76,7 @@ export class Filter {
     const options = (this.selection.attributes ?? []).map((attribute) =>
       or([this.#has(root, 'attribute', attribute), this.#has(variant, 'option', attribute)]),
     );
-    return [...options, ...this.#stockAndPrice(variant), ...this.source.standing(variant, this.#isProbed)];
+    return [...options, ...this.#stockAndPrice(variant), ...this.source.standing(variant)];
   }
 
   priceBounds(amount: string): string[] {
@@ -84,11 +93,30 @@ export class Filter {
     ];
   }
 
+  /** For a page, which would meet a rare attribute only after going through most of the catalog. */
+  narrowingByAttribute(): Narrowing | undefined {
+    const keys = this.#keysByAttribute();
+    const [first] = this.selection.attributes ?? [];
+    if (!keys || !first) return undefined;
+    // An index gathers all that have a common option before it gives any, so a sample is asked first.
+    const isSeenOften = this.source.variants
+      .filter((variant) => variant.sourcesOf('option').length > 0)
+      .map((variant) => {
+        const sample = `select ${this.#has(variant, 'option', first)} as has ${Path.bare(variant).from()}
+          order by ${fieldSql(variant, 'key')} limit 400`;
+        return `(select count(*) filter (where has) >= 16 from (${sample}) sample)`;
+      });
+    return {
+      keys: `select * from (${keys}) keys limit ${rareProducts}`,
+      isWhole: `(not ${or(isSeenOften)} and (select count(*) from narrowed) < ${rareProducts})`,
+    };
+  }
+
   /**
    * A query for the keys, some repeated, of the products that have the first attribute or option. Indexes can
    * serve it, unlike the test that either of two tables has it. Undefined where something else narrows better.
    */
-  keysByAttribute(): string | undefined {
+  #keysByAttribute(): string | undefined {
     const { root, key, variants } = this.source;
     const { attributes: [first] = [], categories, search } = this.selection;
     if (!first || categories || search !== null) return undefined;

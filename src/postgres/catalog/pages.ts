@@ -4,7 +4,7 @@ import type { Bind } from '../statement.ts';
 import { Filter } from './filter.ts';
 import { nameOrder } from './name-order.ts';
 import { Path, storedField } from './path.ts';
-import { commonAttribute, priceWalkSql, type Range } from './price-walk.ts';
+import { priceWalkSql, type Range } from './price-walk.ts';
 import type { Tenant } from './tenant.ts';
 
 /** What is sorted by before the key. Rows where it is null come last. */
@@ -49,12 +49,10 @@ function scanSql(filter: Filter, value: string, conditions: string[], { directio
     ...more: string[]
   ) => `(select ${value} as value, ${key} as key ${filter.from(...conditions, ...more)}
     order by 1 ${direction}, 2 ${direction} limit ${limit})`;
-  const keys = filter.keysByAttribute();
-  if (keys === undefined) return scan();
-  // Going through an index in order would meet a rare attribute only after most of the catalog.
-  const isRare = `(select count(*) from rare) < ${commonAttribute}`;
-  return `with rare as materialized (select * from (${keys}) keys (key) limit ${commonAttribute})
-    ${scan(isRare, `${key} = any (array(select key from rare))`)} union all ${scan(`not ${isRare}`)}`;
+  const narrowed = filter.narrowingByAttribute();
+  if (!narrowed) return scan();
+  return `with narrowed (key) as materialized (${narrowed.keys})
+    ${scan(narrowed.isWhole, `${key} = any (array(select key from narrowed))`)} union all ${scan(`not ${narrowed.isWhole}`)}`;
 }
 
 /**

@@ -1,16 +1,14 @@
 import type { Bind } from '../statement.ts';
-import type { Filter } from './filter.ts';
+import type { Filter, Narrowing } from './filter.ts';
 import { Path } from './path.ts';
 import type { Place } from './place.ts';
-import { and, asKey, distinct } from './values.ts';
+import { and, asKey, distinct, or } from './values.ts';
 
 // The lowest row that applies wins, so a product's price is one of its price rows. A page by price therefore
 // walks the price rows in order, and keeps each one that is its product's price. It needs no summary table.
 
 /** With no more products than this to choose from, each is priced and they are sorted. */
 const fewProducts = 400;
-/** Finding this many products by an attribute shows that it is common enough for the walk to meet it soon. */
-export const commonAttribute = 5000;
 
 /** A limit that Postgres cannot see has it plan for the first rows, and so take an index over a sort. */
 const unforeseenLimit = 'limit (select null::bigint)';
@@ -45,20 +43,18 @@ function priceRows({ source, pricing }: Filter): PriceRows[] {
   });
 }
 
-/** A query for keys among which are all that match, and how many of them are worth reading. */
-function narrowing(filter: Filter, rows: readonly PriceRows[]): { keys: string; most?: number } | undefined {
+function narrowing(filter: Filter, rows: readonly PriceRows[]): Narrowing | undefined {
   const { source, selection } = filter;
   if (selection.categories || selection.search !== null || selection.isOfDrafts) {
-    return { keys: `select ${source.key} ${source.products.from(...filter.ofProduct())}` };
+    return { keys: `select ${source.key} ${source.products.from(...filter.ofProduct())}`, isWhole: 'true' };
   }
   if (selection.minPriceMinor !== null && rows.length > 0) {
     const selects = rows.map(
       ({ key, amount, from }) => `select ${key} ${from(...filter.priceBounds(amount))}`,
     );
-    return { keys: selects.join(' union all ') };
+    return { keys: selects.join(' union all '), isWhole: 'true' };
   }
-  const keys = filter.keysByAttribute();
-  return keys === undefined ? undefined : { keys, most: commonAttribute };
+  return filter.narrowingByAttribute();
 }
 
 /** A query for the `value` and `key` of the priced products in a range. */
@@ -83,20 +79,27 @@ export function priceWalkSql(filter: Filter, { direction, limit, bounds }: Range
     return `select null::bigint as value, ${source.key} as key ${source.products.from('false')}`;
 
   // A jsonb object is a set that stays one whatever Postgres estimates. It is made only if a row asks for it.
-  const keys = `(select * from (${narrowed?.keys}) narrowed (key) ${narrowed?.most ? `limit ${narrowed.most}` : ''}) narrowed`;
-  const isNarrowed = `(select case when count(*) = 0 then '{}' when count(*) is distinct from ${narrowed?.most ?? 'null'}
-    then jsonb_object_agg(key::text, 0) end from ${keys}) ? walked.key::text is not false`;
-  const isItsPrice = `(select ${price} = walked.value ${filter.from(`${source.key} = walked.key`)} limit 1)`;
+  const isNarrowed =
+    "(select coalesce(jsonb_object_agg(key::text, 0), '{}') from narrowed) ? walked.key::text";
+  const hasCheaper = rows
+    .filter(({ isOnProduct }) => !isOnProduct)
+    .map(
+      ({ amount, key, from }) =>
+        `exists (select ${from(`${key} = walked.key`, `${amount} < walked.value`)} offset 0)`,
+    );
+  // The quicker tests come first. Only the last one is needed.
+  const isKept = `case ${narrowed ? `when not is_narrowed and ${narrowed.isWhole} and not ${isNarrowed} then false` : ''}
+    when ${source.isBuiltIn ? or(distinct(hasCheaper)) : 'false'} then false
+    else (select ${price} = walked.value ${filter.from(`${source.key} = walked.key`)} limit 1) end`;
   const walk = (...guards: string[]) => `select value, key from (
       select distinct on (value, key) * from (${streams.join(' union all ')}) merged ${order} ${unforeseenLimit}) walked
-    where ${and(guards)} and case when ${narrowed ? `is_narrowed or ${isNarrowed}` : 'true'} then ${isItsPrice} end
-    ${order} limit ${limit}`;
+    where ${and([...guards, isKept])} ${order} limit ${limit}`;
   if (!narrowed) return walk();
 
-  const isFew = `(select count(*) from few) <= ${fewProducts}`;
-  return `with few as materialized (select * from (${narrowed.keys}) narrowed (key) limit ${fewProducts + 1})
+  const isFew = `(${narrowed.isWhole} and (select count(*) from (select from narrowed limit ${fewProducts + 1}) few) <= ${fewProducts})`;
+  return `with narrowed (key) as materialized (${narrowed.keys})
     (select value, key from (
-        select ${price} as value, ${source.key} as key ${filter.from(`${source.key} = any (array(select key from few))`)} offset 0
+        select ${price} as value, ${source.key} as key ${filter.from(`${source.key} = any (array(select key from narrowed))`)} offset 0
       ) priced where ${and([isFew, 'value is not null', ...bounds('value', 'key')])} ${order} limit ${limit})
     union all (${walk(`not ${isFew}`)})`;
 }

@@ -95,7 +95,7 @@ export class Pricing {
     const { root, variants } = this.#source;
     const prices = variants.map((variant) => {
       const price = this.ofVariant(variant);
-      const standing = this.#source.standing(variant, true);
+      const standing = this.#source.standing(variant);
       return Path.between(root, variant).aggregate(`min(${price})`, price, ...standing);
     });
     return `least(${[...prices, 'null::bigint'].join(', ')})`;

@@ -3,7 +3,6 @@ import { builtInMapping } from './built-in.ts';
 import { keyTypeOf, type Mapping, type TableName, tableSql } from './mapping.ts';
 import { fieldSql, Path } from './path.ts';
 import { Place } from './place.ts';
-import { or } from './values.ts';
 
 /** A mapping, ready for statements to be made of it. The products' row is `t`, and `$1` is the tenant's id. */
 export class Source {
@@ -50,10 +49,16 @@ export class Source {
   }
 
   /** What a variant's row must meet, beyond its path, to be one of the product's. */
-  standing(variant: Place, isProbed = false): string[] {
+  standing(variant: Place): string[] {
     if (!variant.rows.isFallback) return [];
-    const others = this.variants.filter((other) => other !== variant);
-    return [`not ${or(others.map((other) => Path.between(this.root, other).exists([], isProbed)))}`];
+    return this.variants
+      .filter((other) => other !== variant)
+      .map((other) => {
+        // Made once for a statement, this spares a catalog without variants the test of each product. An
+        // `exists` could be planned as a scan through all other tenants' rows.
+        const hasAny = `(select min(${fieldSql(other, 'key')}) is not null ${Path.bare(other).from()})`;
+        return `not (${hasAny} and ${Path.between(this.root, other).exists([], true)})`;
+      });
   }
 
   /** The power of ten that turns a stored amount into minor units of a currency with these digits. */
