@@ -1,5 +1,7 @@
 // Attached tables, the writes and DDL that their owner might run, and plain SQL for the products in them.
 
+import { joinedDdl, joinedMapping } from '../catalog/joined-shop.ts';
+
 export const keys = ['a', 'b', 'c', 'd', 'e', 'f'];
 export const kinds = ['light', 'wood'];
 export const slugs = ['one', 'two'];
@@ -102,7 +104,74 @@ function flat(layout, moreAlterations) {
   };
 }
 
+/** Each product has one variant at most, so that it has one price and one stock. Its links go anywhere. */
+function joined() {
+  const shop = () => "'shop'";
+  const [set, shelf] = [quoted(['s1', 's2', 's3', 's4', 's5', 's6']), quoted(['x', 'y', 'z'])];
+  const tables = {
+    goods: { key: values.key, shop, state: quoted(['ACTIVE', 'ACTIVE', 'DRAFT']) },
+    good_texts: {
+      good: values.key,
+      shop,
+      lang: quoted(['en', 'en', 'sv']),
+      title: values.title,
+      path: values.path,
+    },
+    good_channels: { good: values.key, shop, channel: quoted([1, 1, 2]) },
+    good_shelves: { good: values.key, shop, rank: () => 0, shelf },
+    shelves: { id: shelf, label: values.kind },
+    skus: { id: values.key, shop, good: values.key, key: values.key },
+    stock: { sku: values.key, place: quoted([1, 2]), quantity: quoted([-1, 0, 1, 2]) },
+    sku_sets: { sku: values.key, price_set: set },
+    prices: {
+      price_set: set,
+      currency: quoted(['usd', 'usd', 'eur']),
+      promo: () => "''",
+      cents: (random) => `100 * ${values.cost(random)}`,
+    },
+  };
+  const retypings = {
+    good_texts: { title: texts, path: texts },
+    shelves: { label: texts },
+    prices: { cents: numbers },
+  };
+  const each = `from unnest('{${keys}}'::text[]) with ordinality each (key, place)`;
+  const fill = `insert into goods select 'shop', key, 'ACTIVE' ${each} on conflict do nothing;
+    insert into good_texts (shop, good, lang, title, path) select 'shop', key, 'en', 'oak', 'one' ${each} on conflict do nothing;
+    insert into good_channels select 'shop', key, 1 ${each} on conflict do nothing;
+    insert into shelves (id, label) values ('x', 'light'), ('y', 'wood') on conflict do nothing;
+    insert into good_shelves select 'shop', key, 0, 'x' ${each} on conflict do nothing;
+    insert into skus select key, 'shop', key, key ${each} on conflict do nothing;
+    insert into stock select key, 1, 1 ${each} on conflict do nothing;
+    insert into sku_sets select key, 's' || place ${each} on conflict do nothing;
+    insert into prices (price_set, currency, promo, cents) select 's' || place, 'usd', '', 200 * place ${each} on conflict do nothing`;
+  return {
+    ddl: `${types} ${joinedDdl} create unique index on skus (good); ${fill}`,
+    request: { mapping: joinedMapping },
+    writes: [
+      ...Object.entries(tables).flatMap(([table, columns]) => writesTo(table, columns)),
+      ...Array(6).fill(() => fill),
+    ],
+    alterations: Object.entries(retypings).flatMap(([table, types]) =>
+      alterationsOf(table, tables[table], types),
+    ),
+    repairs: [
+      'alter table good_texts alter path type text collate "default"',
+      'alter table shelves alter label type text collate "default"',
+    ],
+    rows: `select g.key, x.title as name, x.path as slug, label as category, cents::float8 / 100 as price,
+        case when v.id is not null then coalesce((select sum(quantity) > 0 from stock where sku = v.id), false) end as "inStock"
+      from goods g join good_channels c on c.good = g.key and channel = 1
+        left join good_texts x on x.good = g.key and lang = 'en'
+        left join good_shelves gs on gs.good = g.key left join shelves s on s.id = gs.shelf
+        left join skus v on v.good = g.key left join sku_sets l on l.sku = v.id
+        left join prices p on p.price_set = l.price_set and currency = 'usd'
+      where state = 'ACTIVE'`,
+  };
+}
+
 export const layouts = {
+  joined: joined(),
   plain: flat('', [
     () => `create table other (like items including all); insert into other select * from items where sku <> 'a';
       drop table items; alter table other rename to items`,

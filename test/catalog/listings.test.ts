@@ -1,7 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { createSite } from '../attach/fixture.ts';
 import { seeded } from '../freshness/checker/random.ts';
 import { hasServers } from '../support/servers.ts';
 import { createShop, oneLease } from '../support/shop.ts';
+import { joinedDdl, joinedMapping } from './joined-shop.ts';
 import {
   expectedFacets,
   expectedProducts,
@@ -10,7 +12,7 @@ import {
   randomCatalog,
   randomListing,
 } from './reference.ts';
-import { storeBuiltIn } from './stores.ts';
+import { storeBuiltIn, storeJoined } from './stores.ts';
 
 /** `LISTING_RUNS=20 npx vitest run test/catalog/listings` tries that many times more. */
 const runs = Number(process.env.LISTING_RUNS ?? 1);
@@ -79,6 +81,31 @@ describe.skipIf(!hasServers)('listings, counts and facets equal a plain filter',
       let matched = 0;
       for (let count = 0; count < listings * runs; count++) {
         matched += await compareListing(shop.query, catalog, randomListing(random), random);
+      }
+      expect(matched).toBeGreaterThan((size * listings) / 10);
+    },
+    60_000 * runs,
+  );
+
+  test.each([
+    [60, 30],
+    [900, 12],
+  ])(
+    'over %i random products in joined tables',
+    async (size, listings) => {
+      const random = seeded(`joined catalog of ${size}`);
+      const catalog = randomCatalog(random, size);
+      for (const variant of catalog.flatMap(({ variants }) => variants)) variant.inStock ??= false;
+      const site = await createSite(joinedDdl);
+      await storeJoined(site.sql, 'shop', catalog);
+      await site.sql('analyze');
+      await site.attach({ mapping: joinedMapping });
+      let matched = 0;
+      for (let count = 0; count < listings * runs; count++) {
+        const listing = randomListing(random, ['euro']);
+        const query = (text, variables) =>
+          site.query(text, { ...variables, list: listing.list.replace('euro', 'eur') });
+        matched += await compareListing(query, catalog, listing, random);
       }
       expect(matched).toBeGreaterThan((size * listings) / 10);
     },

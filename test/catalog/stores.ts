@@ -1,3 +1,4 @@
+import { joinedRows } from './joined-shop.ts';
 import { sales } from './reference.ts';
 
 /** Inserts rows, which all have the same members, under those columns. */
@@ -83,4 +84,32 @@ export async function storeBuiltIn(sql, tenant_id, catalog) {
       Object.entries(variant.sales).map(([sale_key, amount]) => ({ sale_key, ...priced(variant, amount) })),
     ),
   );
+}
+
+/** The same in the tables of the joined shop, which has no list over another, and whose stock is always known. */
+export async function storeJoined(sql, shop, catalog) {
+  const currencies = { default: 'usd', euro: 'eur' };
+  const priceRows = ({ prices, sales: amounts }) => [
+    ...Object.entries(prices).flatMap(([list, cents]) =>
+      currencies[list] ? { currency: currencies[list], promo: '', cents } : [],
+    ),
+    ...Object.entries(amounts).map(([promo, cents]) => ({
+      currency: currencies[sales[promo].list],
+      promo,
+      cents,
+    })),
+  ];
+  const products = catalog.map((product) => ({
+    ...product,
+    variants: product.variants.map((variant) => ({ ...variant, prices: priceRows(variant) })),
+  }));
+  for (const [table, [, rows]] of Object.entries(joinedRows(shop, products)))
+    await insertRows(sql, table, rows);
+  for (const [id, { starts, ends }] of Object.entries(sales)) {
+    await sql('insert into promos values ($1, now() + $2::interval, now() + $3::interval)', [
+      id,
+      starts,
+      ends,
+    ]);
+  }
 }

@@ -7,8 +7,10 @@ import { pageSql } from '../../src/postgres/catalog/pages.ts';
 import { withCommandClient } from '../../src/postgres/command-client.ts';
 import { loadTenant } from '../../src/postgres/tenants.ts';
 import { tableFacts } from '../../src/postgres/watch/facts.ts';
+import { createSite } from '../attach/fixture.ts';
 import { hasServers } from '../support/servers.ts';
 import { createShop } from '../support/shop.ts';
+import { joinedDdl, joinedMapping } from './joined-shop.ts';
 
 const selection = {
   search: null,
@@ -72,5 +74,11 @@ describe.skipIf(!hasServers)('[plain-sql] every column that is read is watched',
     expect(await unwatchedColumns(database.url, 'acme')).toEqual([]);
     const forgotten = ['select max(weight) from shelfgate.variants'];
     expect(await unwatchedColumns(database.url, 'acme', forgotten)).toEqual(['variants.weight']);
+  });
+
+  test('in joined tables', async () => {
+    const site = await createSite(joinedDdl);
+    await site.attach({ mapping: joinedMapping });
+    expect(await unwatchedColumns(site.url, 'shop')).toEqual([]);
   });
 });

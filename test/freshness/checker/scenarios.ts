@@ -1,6 +1,7 @@
 import { until } from '../../support/servers.ts';
 import { quietSchemaChanges, schemaChanges, tableStorage } from './attached-table.ts';
 import { instanceFaults } from './instance-faults.ts';
+import { joinedFaults, joinedStorage } from './joined-tables.ts';
 import { postgresOutages, quietPostgresFaults } from './postgres-faults.ts';
 import { clusterFaults, sentinelFaults, standaloneFaults } from './redis-faults.ts';
 
@@ -21,6 +22,7 @@ export const scenarios = {
     rig: { storage: tableStorage },
     faults: [...faults(quietSchemaChanges), ...faults(schemaChanges, [...outage, 'FORBIDDEN'])],
   },
+  'joined tables': { rig: { storage: joinedStorage }, faults: faults(joinedFaults) },
   processes: { rig: { processes: true }, faults: faults(instanceFaults, ['disconnected']) },
 };
 

@@ -1,6 +1,6 @@
 import pg from 'pg';
 
-const pairs = (name: string, value) => (value === null ? [] : [{ name, value }]);
+export const pairs = (name: string, value) => (value === null ? [] : [{ name, value }]);
 
 function productInput({ brand, variants, ...own }) {
   const [{ key, price, inStock }] = variants;
