@@ -38,7 +38,7 @@ export function historyJson({ source, lists }: Tenant, list: string, bind: Bind)
   const chain = bind(listChain(lists, list), 'text[]');
   const keys = source.variants.map(
     (variant) =>
-      `select ${fieldSql(variant, 'key')} ${Path.between(source.root, variant).from(...source.standing(variant, true))}`,
+      `select ${fieldSql(variant, 'key')} ${Path.between(source.root, variant).from(...source.standing(variant))}`,
   );
   // A sale that is replaced by one in another list ends in this one.
   const members = entryMembers(`case when h.list_id = any (${chain}) then h.price_minor end`);

@@ -83,7 +83,7 @@ export async function lockVariants(
       const key = fieldSql(variant, 'key');
       const from = Path.between(undefined, variant).from(
         `${key} = any (${wanted})`,
-        ...source.standing(variant, true),
+        ...source.standing(variant),
       );
       return `select * from (
         select $1::text, (${key})::text as key, (${source.key})::text as "productKey", ${holder} as holder,
