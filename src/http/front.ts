@@ -1,5 +1,4 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import Negotiator from 'negotiator';
 import type { Authenticator, Grant } from '../auth/authenticator.ts';
 import type { Clock } from '../domain/clock.ts';
@@ -51,7 +50,6 @@ function sendStatus(res: ServerResponse, status: number, text: string): void {
 export class Front {
   readonly #options: FrontOptions;
   readonly #underWay = new Set<Promise<void>>();
-  readonly #arrived: Exchange[] = [];
   #isDraining = false;
 
   constructor(options: FrontOptions) {
@@ -73,7 +71,7 @@ export class Front {
   }
 
   async idle(): Promise<void> {
-    while (this.#arrived.length + this.#underWay.size > 0) await Promise.all([nextTurn(), ...this.#underWay]);
+    while (this.#underWay.size > 0) await Promise.all(this.#underWay);
   }
 
   #authenticate(arrival: Arrival): void {
@@ -99,19 +97,8 @@ export class Front {
       if (!body) return caller.settle();
       if (body instanceof Error) return this.#refuse({ req, res, startedAt, caller }, body);
       const exchange = { req, res, startedAt, grant, caller, body };
-      if (res.socket) this.#gather(exchange);
-      else void turnOf(exchange).then((hasCome) => (hasCome ? this.#gather(exchange) : caller.settle()));
-    });
-  }
-
-  /**
-   * Requests that arrive in one turn of the event loop are answered together at its end. Writing the answers
-   * back to back wakes their reader once, and the code that makes them stays in the processor's cache.
-   */
-  #gather(exchange: Exchange): void {
-    if (this.#arrived.push(exchange) > 1) return;
-    setImmediate(() => {
-      for (const arrived of this.#arrived.splice(0)) this.#admit(arrived);
+      if (res.socket) this.#admit(exchange);
+      else void turnOf(exchange).then((hasCome) => (hasCome ? this.#admit(exchange) : caller.settle()));
     });
   }
 

@@ -34,7 +34,8 @@ export function turnOf({ req, res, body, caller }: Exchange): Promise<boolean> {
     quitters.add(quit);
     res.once('socket', () => {
       quitters.delete(quit);
-      resolve(true);
+      // One a turn, so that a long line lets other connections in.
+      setImmediate(resolve, true);
     });
   });
 }
