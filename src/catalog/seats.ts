@@ -76,7 +76,7 @@ export class Seats {
     };
     try {
       counted.growTo(Math.max(1, Math.ceil(requestBytes / 1024)));
-      memory.growTo(20_000 + 3 * requestBytes + documentBytes + 170 * keys);
+      memory.growTo(20_000 + 3 * requestBytes + documentBytes + 340 * keys);
     } catch (error) {
       free();
       throw error;

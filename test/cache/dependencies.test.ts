@@ -41,7 +41,8 @@ function world(row, asOf) {
     const poll = async () => {
       const changes = postgres.changes.filter(({ xid }) => !judge.snapshot.sees(xid));
       const snapshot = new Snapshot(postgres.xmax, []);
-      judge.apply({ run: 'r', epochs: ['e'], snapshot, changes, now: postgres.now });
+      judge.apply({ run: 'r', snapshot, changes, omitted: [], now: postgres.now });
+      judge.setEpoch('acme', 'e');
     };
     const tiers = {
       memory: new MemoryTier(100, () => 1),

@@ -2,7 +2,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { hasServers, until } from '../support/servers.ts';
 import { createShop, movableClock, oneLease, someProducts } from '../support/shop.ts';
 
-const redisKey = (key) => `tenant:acme:product:v1:${key}`;
+const redisKey = (key) => `tenant:acme:product:v2:${key}`;
 
 /** Counts the statements that a gateway sends for requests, whether they read products or anything else. */
 function countStatements({ parts }) {
@@ -95,30 +95,50 @@ describe.skipIf(!hasServers)('the read path', () => {
     expect(await Promise.all(['p1', 'p2', 'p3'].map(shop.priceOf))).toEqual(['1.00', '2.00', '3.00']);
   });
 
-  test('the cached shape of a product is that of version 1', async () => {
+  test('the cached shape of a product is that of version 2', async () => {
     const shop = await createShop({
-      products: [{ key: 'a', name: 'A', names: { ar: 'ا' }, price_minor: 5 }],
+      products: [{ key: 'a', name: 'A', names: { ar: 'ا' }, price_minor: 5, created_at: new Date(0) }],
     });
     await shop.priceOf('a');
-    expect(shop.parts.memory.get(redisKey('a')).toEntry()).toEqual([
-      expect.stringMatching(/^[\da-f]{16}$/),
+    const entry = shop.parts.memory.get(redisKey('a')).toEntry();
+    expect(entry.toSpliced(3, 1)).toEqual([
+      expect.any(String),
       expect.stringMatching(/^\d+:\d+:[\d,]*$/),
       expect.any(Number),
-      {
-        key: 'a',
-        slug: null,
-        name: 'A',
-        names: { ar: 'ا' },
-        description: null,
-        descriptions: null,
-        imageUrl: null,
-        category: null,
-        inStock: null,
-        priceMinor: '5',
-      },
       [],
       null,
     ]);
+    // Entries from Redis are trusted to have their version's shape: raise the version when this changes.
+    expect(entry[3]).toMatchInlineSnapshot(`
+      {
+        "attributes": [],
+        "categories": [],
+        "description": null,
+        "descriptions": null,
+        "images": [],
+        "key": "a",
+        "name": "A",
+        "names": {
+          "ar": "ا",
+        },
+        "slug": null,
+        "status": "ACTIVE",
+        "variants": [
+          {
+            "imageUrl": null,
+            "inStock": null,
+            "key": "a",
+            "options": [],
+            "prices": [
+              {
+                "amount": "5",
+              },
+            ],
+            "sku": null,
+          },
+        ],
+      }
+    `);
   });
 
   test('explain shows the tier of each lookup and the calls that were made', async () => {

@@ -21,7 +21,7 @@ export async function statementsDuring({ sql }, work) {
   await work();
   const [counts] = await sql(`select coalesce(sum(calls), 0)::int as "inAll",
       coalesce(sum(calls) filter (where query not like '%/* background */%'), 0)::int as awaited
-    from pg_stat_statements where dbid = ${thisDatabase} and query like '%from shelfgate.products t%'`);
+    from pg_stat_statements where dbid = ${thisDatabase} and query ~ 'from "?shelfgate"?[.]"?products"? '`);
   return counts;
 }
 

@@ -61,6 +61,6 @@ describe.skipIf(!hasServers)('floods on three instances', () => {
     });
     expect(awaited).toBe(1);
     expect(gateways.map(({ parts }) => parts.caches.product.answered.redis)).toEqual([0, 1, 1]);
-    expect(await shop.redis.command('TTL', 'tenant:acme:product:v1:p7')).toSatisfy((s) => s > 0 && s <= 30);
+    expect(await shop.redis.command('TTL', 'tenant:acme:product:v2:p7')).toSatisfy((s) => s > 0 && s <= 30);
   });
 });
