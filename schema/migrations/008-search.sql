@@ -35,8 +35,8 @@ begin
 end $$;
 
 -- The words of a text. A decimal number is one, and so is each character of a script without spaces. The
--- record separator, U+001E, stays as a word: it stands between texts.
-create function shelfgate.search_words(original text) returns text[]
+-- record separator, U+001E, stays as a word: it stands between texts. With `parts_numbers`, `250ml` is two words.
+create function shelfgate.search_words(original text, parts_numbers boolean default false) returns text[]
 language plpgsql immutable strict parallel safe as $$
 declare
   -- Folding would turn these two signs into letters of the word before them.
@@ -54,6 +54,9 @@ begin
     spaced := regexp_replace(spaced, '(?<![0-9])\.|\.(?![0-9])', ' ', 'g');
   else
     spaced := replace(spaced, '.', ' ');
+  end if;
+  if parts_numbers then
+    spaced := regexp_replace(spaced, '[0-9.]+', ' \& ', 'g');
   end if;
   if octet_length(spaced) > 500 then
     -- A lexeme may have 2,046 bytes at most.
@@ -81,7 +84,6 @@ declare
   weight text;
   is_first boolean;
   code text;
-  chunk text collate "C";
   word text collate "C";
 begin
   if names <> '{}' then
@@ -93,27 +95,22 @@ begin
     weight := substr('ACB', part, 1) || ' ';
     is_first := part = 1;
     code := '';
-    foreach chunk in array (shelfgate.search_words(texts[part]))[:15000] || E'\x1e'::text loop
-      if chunk = E'\x1e' then
+    foreach word in array (shelfgate.search_words(texts[part], part < 3))[:case when part < 3 then 5000 else 15000 end]
+      || E'\x1e'::text
+    loop
+      place := place + 1;
+      if word = E'\x1e' then
         if code <> '' then lexemes := lexemes || ('=' || tag || reverse(right(code, 200)) || ' '); end if;
-        place := place + 1;
         is_first := part = 1;
         code := '';
       elsif part = 3 then
-        place := place + 1;
-        code := code || chunk;
-        lexemes := lexemes || (tag || chunk || ':' || place || weight);
+        code := code || word;
+        lexemes := lexemes || (tag || word || ':' || place || weight);
       else
-        foreach word in array case when chunk !~ '[0-9][^0-9.]|[^0-9.][0-9]' then array[chunk]
-          else array_remove(string_to_array(regexp_replace(chunk, '[0-9.]+', ' \& ', 'g'), ' '), '') end
-        loop
-          place := place + 1;
-          exit when place > 10000;
-          lexemes := lexemes || (tag || word || ':' || place || weight
-            || case when is_first then '^' || tag || word || ':' || place || weight else '' end
-            || case when length(word) > 2 and word > '9~' then '~' || tag || reverse(word) || ' ' else '' end);
-          is_first := false;
-        end loop;
+        lexemes := lexemes || (tag || word || ':' || place || weight
+          || case when is_first then '^' || tag || word || ':' || place || weight else '' end
+          || case when length(word) > 2 and word > '9~' then '~' || tag || reverse(word) || ' ' else '' end);
+        is_first := false;
       end if;
     end loop;
   end loop;
@@ -191,7 +188,7 @@ create function shelfgate.search_tag(tenant_id text) returns text language sql s
 $$;
 
 create function shelfgate.product_words(tenant text, product text, name text, names jsonb, attributes jsonb)
-returns tsvector language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off as $$
+returns tsvector language plpgsql stable as $$
 declare
   codes text[] := array[product];
   details text[];
@@ -215,14 +212,13 @@ from shelfgate.products;
 alter table shelfgate.search_documents add primary key (tenant_id, key);
 create index search_documents_by_size on shelfgate.search_documents (tenant_id, size, key);
 create index search_documents_outdated on shelfgate.search_documents (tenant_id) where words is null;
--- Every search reads the whole list of pending entries, whoever's they are.
-create index search_documents_by_word on shelfgate.search_documents using gin (words) with (gin_pending_list_limit = 64);
+create index search_documents_by_word on shelfgate.search_documents using gin (words);
 
 -- Writers first mark a document as outdated, which locks it, and then renew it in a statement of its own. That
 -- statement sees all that the previous holder of the lock committed. Under a stricter isolation level, the
 -- marking fails instead. A product is so read once, however many of its variants a statement changed.
 create function shelfgate.renew_documents() returns void
-language plpgsql set enable_seqscan = off set enable_bitmapscan = off as $$
+language plpgsql set enable_bitmapscan = off as $$
 begin
   update shelfgate.search_documents d set (size, words) = (
     select shelfgate.name_size(p.name),
@@ -232,8 +228,14 @@ begin
   where words is null;
 end $$;
 
+-- The triggers' plans are kept, and so must not follow the size that a table had at first. Every search reads the
+-- index's whole list of pending entries, so that is kept short, except during a large insert.
 create function shelfgate.index_products() returns trigger
-language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off as $$
+language plpgsql security definer set search_path = pg_catalog, pg_temp
+set jit = off set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_hashjoin = off
+set enable_mergejoin = off set gin_pending_list_limit = 64 as $$
+declare
+  is_large boolean;
 begin
   if tg_op = 'TRUNCATE' then
     delete from shelfgate.search_documents;
@@ -249,9 +251,12 @@ begin
     end if;
     if tg_nargs = 0 then return null; end if;
   elsif tg_op = 'INSERT' then
+    is_large := exists (select from new_rows offset 1000);
+    if is_large then set local gin_pending_list_limit = 16384; end if;
     insert into shelfgate.search_documents
     select tenant_id, key, shelfgate.name_size(name), shelfgate.product_words(tenant_id, key, name, names, attributes)
     from new_rows on conflict (tenant_id, key) do update set words = null;
+    if is_large then perform gin_clean_pending_list('shelfgate.search_documents_by_word'); end if;
   elsif tg_op = 'DELETE' then
     delete from shelfgate.search_documents d using old_rows gone
     where d.tenant_id = gone.tenant_id and d.key = gone.key
@@ -262,7 +267,9 @@ begin
 end $$;
 
 create function shelfgate.index_variants() returns trigger
-language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off as $$
+language plpgsql security definer set search_path = pg_catalog, pg_temp
+set jit = off set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_hashjoin = off
+set enable_mergejoin = off set gin_pending_list_limit = 64 as $$
 begin
   if tg_op = 'TRUNCATE' and tg_when = 'BEFORE' then
     update shelfgate.search_documents set words = null

@@ -132,7 +132,7 @@ describe.skipIf(!hasServers)('lookups', () => {
 
   test('an unforeseen failure is masked and logged', async () => {
     const { query, sql, logged, parts } = await createShop({ products: [tea] });
-    await sql(`create or replace function shelfgate.search_words(original text) returns text[]
+    await sql(`create or replace function shelfgate.search_words(original text, parts_numbers boolean default false) returns text[]
       language plpgsql as $$ begin raise 'search_words is broken'; end $$`);
     const { errors, text } = await query('{ products(search: "tea") { nodes { key } } }');
     expect(errors).toMatchObject([

@@ -30,7 +30,7 @@ const oneOf = (salt: number, words: string[]) =>
   `('{${words.join()}}'::text[])[1 + ${draw(salt, words.length)}]`;
 
 /** Every column has a value, and every fourth product an Arabic name. */
-function insertSql(tenants: string[], from: number, count: number) {
+export function insertSql(tenants: string[], from: number, count: number) {
   return `insert into shelfgate.products
       (tenant_id, key, name, slug, category, price_minor, description, image_url, in_stock, names, created_at)
     select tenant, 'SKU-' || lpad(i::text, 7, '0'), name, replace(lower(name), ' ', '-') || '-' || i,

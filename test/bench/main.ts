@@ -18,6 +18,7 @@ const gatewaySuites = [
   'flood',
   'frozen-redis',
   'scale',
+  'search-scale',
   'subscribers',
   'soak',
 ];
@@ -33,7 +34,7 @@ function count(text: string) {
 program
   .name('npm run bench --')
   .description('Measures Shelfgate beside its peers. It needs Linux, two cores, Postgres, Redis and wrk.')
-  .addArgument(new Argument('[suites...]').choices([...allSuites, 'all']).default(['throughput']))
+  .addArgument(new Argument('[suites...]').choices([...allSuites, 'search', 'all']).default(['throughput']))
   .addOption(new Option('--workloads <names...>', 'run only these').choices(Object.keys(workloads)))
   .addOption(
     new Option('--servers <names...>', 'run only these for throughput').choices(Object.keys(contenders)),
@@ -45,6 +46,10 @@ program
   .addOption(
     new Option('--quick', 'only show that it runs').implies({ rounds: 1, seconds: 1, warmUp: 1, soak: 10 }),
   )
+  .option('--catalog <file>', 'for search: the catalog file to make queries from', (path) => resolve(path))
+  .option('--column <field=header...>', 'for search: as for `shelfgate import`')
+  .option('--seed <number>', 'for search: which queries to make', count, 1)
+  .option('--meilisearch <program>', 'for search: also measure this Meilisearch')
   .option('--keep <folder>', 'keep the loaded catalogs here for the next run', (path) => resolve(path))
   .option('--profile <folder>', 'write CPU profiles of Shelfgate here', (path) => resolve(path))
   .option('--source', 'run Shelfgate from src, with no build')
@@ -55,6 +60,8 @@ program
   .parse();
 const options = program.opts();
 const suites = program.processedArgs[0].includes('all') ? allSuites : program.processedArgs[0];
+
+if (suites.includes('search') && !options.catalog) program.error('The search suite needs --catalog.');
 
 const allowedCores = /Cpus_allowed_list:\s*(.+)/.exec(readFileSync('/proc/self/status', 'utf8'))[1];
 const cores = allowedCores.match(/\d+/g);
@@ -83,8 +90,8 @@ const bench = {
 };
 
 async function* sectionsOf(suite: string) {
-  if (gatewaySuites.includes(suite)) {
-    await bench.load('small');
+  if (!Object.hasOwn(databaseSuites, suite)) {
+    if (!suite.startsWith('search')) await bench.load('small');
     yield* (await import(`./suites/${suite}.ts`)).default(bench);
     return;
   }

@@ -12,9 +12,12 @@ function seeded(seed: string) {
 
 const latin = /^[a-z]+$/;
 const arabic = /^[\u0621-\u064a]+$/;
-const lettersLike = (word: string) => (latin.test(word) ? 'abcdefghijklmnopqrstuvwxyz' : 'ابتثجحخدذرزسشصضطعغفقكلمنهوي');
+const lettersLike = (word: string) =>
+  latin.test(word) ? 'abcdefghijklmnopqrstuvwxyz' : 'ابتثجحخدذرزسشصضطعغفقكلمنهوي';
 const keyboard = ['qwertyuiop', 'asdfghjkl', 'zxcvbnm', 'ضصثقفغعهخحجد', 'شسيبلاتنمكط'];
-const soundAlikes = 'ph f,c k,y i,x ks,s z,e i,o u,ll l,ss s,tt t,س ص,ت ط,ز ذ,ك ق,ب ف'.split(',').map((it) => it.split(' '));
+const soundAlikes = 'ph f,c k,y i,x ks,s z,e i,o u,ll l,ss s,tt t,س ص,ت ط,ز ذ,ك ق,ب ف'
+  .split(',')
+  .map((it) => it.split(' '));
 
 /** Drops, adds, replaces or swaps a letter anywhere, the first included. */
 function typo(word: string, { below, oneOf }) {
@@ -30,7 +33,9 @@ function typo(word: string, { below, oneOf }) {
 
 /** A rule that changes one word of a script and of some length, if there is one. */
 const inWord = (scripts: RegExp[], length: number, change) => (words: string[], random) => {
-  const fit = words.flatMap((word, at) => (word.length >= length && scripts.some((it) => it.test(word)) ? at : []));
+  const fit = words.flatMap((word, at) =>
+    word.length >= length && scripts.some((it) => it.test(word)) ? at : [],
+  );
   const at = fit.length > 0 ? random.oneOf(fit) : undefined;
   return at === undefined ? undefined : words.with(at, change(words[at], random));
 };
@@ -43,21 +48,33 @@ export const ruleSets = {
   common: {
     'A typo': inWord([latin], 5, typo),
     'A typo in Arabic': inWord([arabic], 5, typo),
-    'Joined words': ([first, second, ...rest]) => (isWord(first) && isWord(second) ? [first + second, ...rest] : undefined),
+    'Joined words': ([first, second, ...rest]) =>
+      isWord(first) && isWord(second) ? [first + second, ...rest] : undefined,
     'A split word': inWord(either, 6, (word, { below }) => cutAt(word, 2 + below(word.length - 3), ' ')),
     'Plural or singular': inWord([latin], 4, (word) => (word.endsWith('s') ? word.slice(0, -1) : `${word}s`)),
     'A cut first word': ([first, ...rest]) =>
-      isWord(first) && first.length >= 6 && rest.length > 0 ? [first.slice(0, Math.ceil(first.length * 0.6)), ...rest] : undefined,
-    'The Arabic article': inWord([arabic], 3, (word) => (word.startsWith('ال') ? word.slice(2) : `ال${word}`)),
+      isWord(first) && first.length >= 6 && rest.length > 0
+        ? [first.slice(0, Math.ceil(first.length * 0.6)), ...rest]
+        : undefined,
+    'The Arabic article': inWord([arabic], 3, (word) =>
+      word.startsWith('ال') ? word.slice(2) : `ال${word}`,
+    ),
   },
   harder: {
     'A neighbouring key': inWord(either, 4, (word, { below, oneOf }) => {
       const at = below(word.length);
       const row = keyboard.find((keys) => keys.includes(word[at])) ?? '';
-      return word.slice(0, at) + (row[row.indexOf(word[at]) + oneOf([-1, 1])] ?? word[at]) + word.slice(at + 1);
+      return (
+        word.slice(0, at) + (row[row.indexOf(word[at]) + oneOf([-1, 1])] ?? word[at]) + word.slice(at + 1)
+      );
     }),
     'Spelt by ear': inWord(either, 5, (word, { oneOf }) => {
-      const pairs = soundAlikes.flatMap(([a, b]) => [[a, b], [b, a]]).filter(([from]) => word.includes(from));
+      const pairs = soundAlikes
+        .flatMap(([a, b]) => [
+          [a, b],
+          [b, a],
+        ])
+        .filter(([from]) => word.includes(from));
       return pairs.length > 0 ? word.replace(...oneOf(pairs)) : word;
     }),
     'Two typos in a long word': inWord(either, 9, (word, random) => typo(typo(word, random), random)),
@@ -69,9 +86,17 @@ export const ruleSets = {
       words.length > 1 ? inWord(either, 5, typo)(words, random)?.toReversed() : undefined,
     'A unit joined or parted': (words) => {
       const text = words.join(' ');
-      return [/\d[a-z]/.test(text) ? text.replace(/(\d)([a-z])/, '$1 $2') : text.replace(/(\d) (mg|ml|gm)\b/, '$1$2')];
+      return [
+        /\d[a-z]/.test(text)
+          ? text.replace(/(\d)([a-z])/, '$1 $2')
+          : text.replace(/(\d) (mg|ml|gm)\b/, '$1$2'),
+      ];
     },
-    'An Arabic conjunction or preposition': inWord([arabic], 3, (word, { oneOf }) => oneOf(['وال', 'بال', 'لل', 'و']) + word),
+    'An Arabic conjunction or preposition': inWord(
+      [arabic],
+      3,
+      (word, { oneOf }) => oneOf(['وال', 'بال', 'لل', 'و']) + word,
+    ),
   },
 };
 

@@ -18,7 +18,10 @@ const kinds = {
 async function measure({ start }, catalog: string, caller, rounds: number) {
   const best = {};
   for (let round = 0; round < rounds; round++) {
-    const { origin, stop } = await start('shelfgate', { catalog, env: { REDIS_PREFIX: `${catalog}${round}:` } });
+    const { origin, stop } = await start('shelfgate', {
+      catalog,
+      env: { REDIS_PREFIX: `${catalog}${round}:` },
+    });
     const find = (search: string) => ask(origin, { ...caller, query, variables: { search } });
     for (let number = 0; number < 100; number++) await find(`${nouns.at(-1)} ${number}`);
     for (const search of Object.values(kinds).flat()) {
@@ -39,7 +42,9 @@ export default async function* (bench) {
     const [stall] = smallTenants;
     const url = await stage.postgres.copy('template0', 'copy_alone');
     await migrate(url);
-    await sqlOn(url)(`insert into shelfgate.tenants values ('${stall}', 'USD', 2); ${insertSql([stall], 0, smallTenantSize)}; analyze`);
+    await sqlOn(url)(
+      `insert into shelfgate.tenants values ('${stall}', 'USD', 2); ${insertSql([stall], 0, smallTenantSize)}; analyze`,
+    );
     return [
       await measure(stage, 'large', shopper, rounds),
       await measure(stage, 'large', signIn(stall), rounds),
@@ -51,14 +56,30 @@ export default async function* (bench) {
   yield {
     title: 'The first page of a cold search',
     isPartial: true,
-    columns: ['Search', '1,000,000 products, median ms', 'slowest ms', `${smallTenantSize} products alone, ms`, 'beside the million, ms'],
+    columns: [
+      'Search',
+      '1,000,000 products, median ms',
+      'slowest ms',
+      `${smallTenantSize} products alone, ms`,
+      'beside the million, ms',
+    ],
     rows: Object.keys(kinds).map((title, kind) => [
       title,
-      ...[median(large[kind]), Math.max(...large[kind]), median(alone[kind]), median(beside[kind])].map(figure),
+      ...[median(large[kind]), Math.max(...large[kind]), median(alone[kind]), median(beside[kind])].map(
+        figure,
+      ),
     ]),
     goals: [
-      { goal: 'One word or one letter takes under 50 ms', result: `${figure(slowest)} ms at worst`, met: slowest < 50 },
-      { goal: "A small tenant's search at most doubles beside a million", result: ratio(growth), met: growth <= 2 },
+      {
+        goal: 'One word or one letter takes under 50 ms',
+        result: `${figure(slowest)} ms at worst`,
+        met: slowest < 50,
+      },
+      {
+        goal: "A small tenant's search at most doubles beside a million",
+        result: ratio(growth),
+        met: growth <= 2,
+      },
     ],
   };
 }

@@ -17,9 +17,12 @@ async function load(postgres, { catalog, column = [] }) {
   const sql = sqlOn(url);
   await sql("insert into shelfgate.tenants values ('shop', 'USD', 2)");
   const flags = column.flatMap((pair) => ['--column', pair]);
-  const { code, stderr } = await runCommand(['import', catalog, '--tenant', 'shop', '--skip-invalid', ...flags], {
-    env: { DATABASE_URL: url },
-  });
+  const { code, stderr } = await runCommand(
+    ['import', catalog, '--tenant', 'shop', '--skip-invalid', ...flags],
+    {
+      env: { DATABASE_URL: url },
+    },
+  );
   if (code !== 0) throw new Error(`import failed: ${stderr}`);
   await sql('vacuum (analyze)');
   return indexed(
@@ -37,7 +40,10 @@ async function run(open, { queries, warmUp }, rounds: number) {
     for (const text of queries) {
       const sentAt = performance.now();
       const keys = await find(text);
-      results.set(text, { keys, ms: Math.min(performance.now() - sentAt, results.get(text)?.ms ?? Infinity) });
+      results.set(text, {
+        keys,
+        ms: Math.min(performance.now() - sentAt, results.get(text)?.ms ?? Infinity),
+      });
     }
     await stop?.();
   }
@@ -67,18 +73,30 @@ async function measure({ postgres, start }, options) {
   });
   const exact = draw('Exact', undefined, options.quick ? 5 : 400);
   const sets = Object.entries(ruleSets).map(([name, rules]) => {
-    const kinds = Object.entries(rules).map(([title, rule]) => draw(title, rule)).filter(({ queries }) => queries.length > 0);
-    return { kinds, all: { title: `**All ${name} mistakes**`, queries: kinds.flatMap(({ queries }) => queries) } };
+    const kinds = Object.entries(rules)
+      .map(([title, rule]) => draw(title, rule))
+      .filter(({ queries }) => queries.length > 0);
+    return {
+      kinds,
+      all: { title: `**All ${name} mistakes**`, queries: kinds.flatMap(({ queries }) => queries) },
+    };
   });
   const textsOf = (groups) => new Set(groups.flatMap(({ queries }) => queries.map(({ text }) => text)));
   const queries = textsOf([exact, ...sets.map(({ all }) => all)]);
-  const warmUp = textsOf([draw('warm', undefined), draw('up', ruleSets.common['A typo'])]).difference(queries);
+  const warmUp = textsOf([draw('warm', undefined), draw('up', ruleSets.common['A typo'])]).difference(
+    queries,
+  );
 
   const engines = {
     async Shelfgate(round) {
-      const { origin, stop } = await start('shelfgate', { catalog: 'copy_search', env: { REDIS_PREFIX: `round${round}:` } });
+      const { origin, stop } = await start('shelfgate', {
+        catalog: 'copy_search',
+        env: { REDIS_PREFIX: `round${round}:` },
+      });
       const find = async (search) =>
-        (await ask(origin, { ...shopper, query, variables: { search } })).products.nodes.map(({ key }) => key);
+        (await ask(origin, { ...shopper, query, variables: { search } })).products.nodes.map(
+          ({ key }) => key,
+        );
       return { find, stop };
     },
   };
@@ -86,28 +104,45 @@ async function measure({ postgres, start }, options) {
   if (peer) engines.Meilisearch = () => ({ find: peer.find });
   const results = [];
   try {
-    for (const open of Object.values(engines)) results.push(await run(open, { queries, warmUp }, Math.min(options.rounds, 3)));
+    for (const open of Object.values(engines))
+      results.push(await run(open, { queries, warmUp }, Math.min(options.rounds, 3)));
   } finally {
     await peer?.stop();
   }
 
   const groups = [exact, ...sets.flatMap(({ kinds, all }) => [...kinds, all])];
   const own = ({ queries }) => score(products, queries, results[0]);
-  if (options.verbose) for (const group of [exact, ...sets.map(({ all }) => all)]) console.error(group.title, own(group).misses.join('\n'));
+  if (options.verbose)
+    for (const group of [exact, ...sets.map(({ all }) => all)])
+      console.error(group.title, own(group).misses.join('\n'));
   const [typed, common] = [own(exact), own(sets[0].all)];
   return {
     title: `Search on ${products.all.length.toLocaleString('en')} products, seed ${options.seed}`,
     isPartial: true,
-    columns: ['Queries', 'Count', ...Object.keys(engines).flatMap((name) => [`${name}, recall`, 'precision', 'median ms'])],
+    columns: [
+      'Queries',
+      'Count',
+      ...Object.keys(engines).flatMap((name) => [`${name}, recall`, 'precision', 'median ms']),
+    ],
     rows: groups.map(({ title, queries }) => [
       title,
-      queries.length,
-      ...results.map((it) => score(products, queries, it)).flatMap(({ recall, precision, ms }) => [percent(recall), percent(precision), figure(ms)]),
+      String(queries.length),
+      ...results
+        .map((it) => score(products, queries, it))
+        .flatMap(({ recall, precision, ms }) => [percent(recall), percent(precision), figure(ms)]),
     ]),
     goals: [
-      { goal: 'Recall in the first ten is 97% or more', result: percent(common.recall), met: common.recall >= 0.97 },
+      {
+        goal: 'Recall in the first ten is 97% or more',
+        result: percent(common.recall),
+        met: common.recall >= 0.97,
+      },
       { goal: 'A cold exact query takes under 5 ms', result: `${figure(typed.ms)} ms`, met: typed.ms < 5 },
-      { goal: 'A cold corrected query takes under 15 ms', result: `${figure(common.ms)} ms`, met: common.ms < 15 },
+      {
+        goal: 'A cold corrected query takes under 15 ms',
+        result: `${figure(common.ms)} ms`,
+        met: common.ms < 15,
+      },
     ],
   };
 }
