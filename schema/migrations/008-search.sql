@@ -75,7 +75,7 @@ end $$;
 --
 -- The limits keep it below the 1 MB at which Postgres would fail the write.
 create function shelfgate.search_vector(tag text, name text, names jsonb, codes text[], details text[])
-returns tsvector language plpgsql immutable parallel safe as $$
+returns tsvector language plpgsql immutable parallel safe cost 1000 as $$
 declare
   gap constant text := E' \x1e ';
   texts text[];

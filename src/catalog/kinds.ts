@@ -88,6 +88,13 @@ function facetAspects({ selection, withPrices, withAttributes }: FacetsRequest):
   return [...new Set([...aspectsOf(selection), ...shown.filter((aspect) => aspect !== false)])];
 }
 
+/** Such a page of stored documents has one of a few statements, which takes longer to plan than to run. */
+function isPlainSearch({ sort, selection }: PageRequest): boolean {
+  const { search, match, ...others } = selection;
+  const isNarrow = match?.anchor === null && !match.isBroad;
+  return sort === 'RELEVANCE' && isNarrow && Object.values(others).every((value) => value == null);
+}
+
 const digest = (args: unknown) => hash('sha256', JSON.stringify(args), 'base64url');
 
 // What Redis gives has its epoch and version to vouch for its shape. These only catch an entry of another kind.
@@ -141,6 +148,7 @@ export function defineKinds(database: Database, filters: KeyFilters, lifetimes: 
     about: (args: Args) => { selection: Selection; aspects: ListAspect[]; spansCategories?: boolean },
     sql: (tenant: Tenant, args: Args, bind: Bind) => string,
     finish: (selected: Result, args: Args) => Value,
+    prepare = (_args: Args) => false,
   ) => ({
     version: 2,
     batchSize: 1,
@@ -162,6 +170,7 @@ export function defineKinds(database: Database, filters: KeyFilters, lifetimes: 
       },
       ([selected, endsAt], batch) =>
         batch.map((args) => ({ value: finish(selected, args), endsAt: endsAt ?? undefined })),
+      (batch) => batch.every(prepare),
     ),
   });
 
@@ -284,6 +293,7 @@ export function defineKinds(database: Database, filters: KeyFilters, lifetimes: 
           const rows = found.slice(0, size);
           return { rows: fromEnd ? rows.reverse() : rows, hasMore: found.length > size };
         },
+        isPlainSearch,
       ),
     },
     count: {

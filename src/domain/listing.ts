@@ -5,11 +5,18 @@ export type Sort = 'KEY' | 'NAME' | 'NEWEST' | 'PRICE_ASC' | 'PRICE_DESC' | 'REL
 /** A search, among the products that may bear on how it is understood. */
 export type SearchRequest = { readonly search: string } & Pick<Selection, 'categories' | 'isOfDrafts'>;
 
+/** What some one text of each matching product has by itself, so that tables can be narrowed one at a time. */
+export interface Anchor {
+  readonly query: string;
+  /** One of these is in that text, once it is folded and has lost its spaces and punctuation. */
+  readonly parts: readonly string[];
+}
+
 /** What a search matches, as Postgres's text search queries. */
 export interface SearchMatch {
   readonly query: string;
-  /** What some one text of each matching product meets by itself. */
-  readonly anchor: string;
+  /** Only for attached tables, and unless nothing typed is a word. */
+  readonly anchor: Anchor | null;
   /** From best to worst. A product ranks by the first that it meets. Empty if nothing typed is a word. */
   readonly tiers: readonly string[];
   /** So many products match that a page should not rank them all. */

@@ -4,7 +4,7 @@ import type { Place } from '../catalog/place.ts';
 import type { Tenant } from '../catalog/tenant.ts';
 import { asKey, distinct, valueSql } from '../catalog/values.ts';
 import type { CommandClient } from '../command-client.ts';
-import { rowVectors } from '../search/documents.ts';
+import { rowVectors } from '../search/attached.ts';
 import type { Table } from './table.ts';
 
 interface Index {

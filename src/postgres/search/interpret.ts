@@ -1,100 +1,29 @@
-import type { SearchMatch, SearchRequest, Selection } from '../../domain/listing.ts';
+import type { Anchor, SearchMatch, SearchRequest } from '../../domain/listing.ts';
 import type { Stamped } from '../../domain/stamp.ts';
-import { Filter } from '../catalog/filter.ts';
 import { type StampedQuery, selectStamped } from '../catalog/stamped.ts';
 import type { Tenant } from '../catalog/tenant.ts';
 import type { Database } from '../database.ts';
-import { type Bind, onlyRow } from '../statement.ts';
-import { attachedConditions, documentsMeeting, productVector, shortestDocuments } from './documents.ts';
+import { onlyRow } from '../statement.ts';
 import { anyOf, Lexemes, within } from './lexemes.ts';
 import { allowedTypos } from './spellings.ts';
+import { broad, type Survey, surveySql } from './survey.ts';
 import { type Term, termsOf, typedQuery, typedTiers } from './terms.ts';
-import { type Correction, type Stems, Widening, type WordSet } from './widening.ts';
+import { type Correction, Widening } from './widening.ts';
 
-/** With fewer matches than this, other forms and spacings of the words are added. Typos are only with none. */
-const tooFew = 10;
-/** A search is broad with this many matches, or with `tooFew` among the first `sampled` documents. */
-const broad = 2000;
-const sampled = 200;
-/** The most products whose words are compared with those typed. */
-const maxCandidates = 20_000;
 const maxWidenedTerms = 12;
-const stemmers = ['english', 'german', 'french', 'spanish', 'russian', 'arabic'];
 
-interface Survey {
-  readonly typed: number;
-  readonly isBroad: boolean;
-  readonly hasCodeEnding: boolean;
-  readonly sets: readonly WordSet[] | null;
-  readonly stems: Stems | null;
-}
-
-/** The queries of one look at the catalog. */
-interface Probe {
-  readonly lexemes: Lexemes;
-  readonly typed: string;
-  readonly codeEnding: string | undefined;
-  readonly anchor: string;
-  readonly widening: Widening | undefined;
-  readonly isFirst: boolean;
-}
-
-/** Selects a `Survey` of the products that the request may see, and of no others. */
-function surveySql(tenant: Tenant, request: SearchRequest, probe: Probe, bind: Bind): string {
-  const { source } = tenant;
-  const { lexemes, widening, isFirst } = probe;
-  const unnarrowed = { minPriceMinor: null, maxPriceMinor: null, inStock: null };
-  const selection: Selection = { ...request, ...unnarrowed, search: null };
-  const visible = new Filter(tenant, selection, bind, 'page');
-  const isVisible = `exists (select ${visible.from(`${source.key} = d.key`)} offset 0)`;
-  const meeting = (text: string | undefined, most: number) => {
-    const query = bind(text, 'tsquery');
-    return source.isBuiltIn
-      ? `select d.words ${documentsMeeting(query)} and ${isVisible} limit ${most}`
-      : `select ${productVector(source)} as words
-        ${visible.from(...attachedConditions(source, query, bind(probe.anchor, 'tsquery')))} limit ${most}`;
+/** It is made of the longest term, and of the end of a code if the whole search may be that. */
+function anchorOf(lexemes: Lexemes, terms: readonly Term[], code?: string, widening?: Widening): Anchor {
+  const term = terms.reduce((longest, it) => (it.text.length > longest.text.length ? it : longest));
+  const anchors = [
+    { query: typedQuery(lexemes, [term], term === terms.at(-1)), parts: [term.words.join('')] },
+    ...(code ? [{ query: lexemes.codeEnding(code), parts: [code] }] : []),
+    ...(widening ? [widening.anchorAt(terms.indexOf(term))] : []),
+  ];
+  return {
+    query: anyOf(anchors.map(({ query }) => query)),
+    parts: [...new Set(anchors.flatMap(({ parts }) => parts))],
   };
-  const typed = bind(probe.typed, 'tsquery');
-  const count = (rows: string) => `(select count(*) from (${rows}) counted)`;
-  const isDense = `${count(`select from (${shortestDocuments(sampled)}) d where d.words @@ ${typed} and ${isVisible} limit ${tooFew}`)} = ${tooFew}`;
-  const counts = source.isBuiltIn
-    ? `select case when ${isDense} then ${broad} else ${count(`select ${documentsMeeting(typed)} limit ${broad}`)} end as stored`
-    : 'select 0 as stored';
-
-  const { words = [], patterns = [] } = widening?.interest ?? {};
-  const tagged = (texts: string[]) =>
-    bind(
-      texts.map((text) => lexemes.tag + text),
-      'text[]',
-    );
-  const word = `substr(lexeme, ${bind(lexemes.tag.length + 1, 'integer')})`;
-  const stems = stemmers.map((language) => `ts_lexize('pg_catalog.${language}_stem', word)`);
-  return `with counts as materialized (select stored, case when not ${bind(isFirst, 'boolean')} then 0
-        when ${source.isBuiltIn ? `stored = ${broad} and ${isDense}` : 'false'} then ${tooFew} else ${count(meeting(probe.typed, tooFew))} end as typed
-      from (${counts} offset 0) stored),
-    sets as materialized (select found.words, found.codes, count(*)
-      from (${meeting(widening?.query, maxCandidates)}) candidate, lateral (
-        select array_agg(${word}) as words, array_agg(${word})
-          filter (where not candidate.words @@ ('''' || lexeme || ''':${within.namesAndDetails}')::tsquery) as codes
-        from unnest(tsvector_to_array(candidate.words) collate "C") lexeme
-        where lexeme = any (${tagged(words)}) or lexeme like any (${tagged(patterns)})) found
-      where (select typed from counts) < ${tooFew} and not candidate.words @@ ${typed} and found.words is not null
-      group by 1, 2)
-    select json_build_object('typed', typed, 'isBroad', stored = ${broad},
-      'hasCodeEnding', typed < ${tooFew} and exists (${meeting(probe.codeEnding && `${probe.codeEnding} & !${probe.typed}`, 1)}),
-      'sets', (select json_agg(sets) from sets),
-      'stems', (select json_object_agg(word, array[${stems.map((stem) => `coalesce((${stem})[1], '')`).join(', ')}])
-        from (select unnest(words) from sets union select unnest(${bind(words, 'text[]')})) known (word)
-        where not ${bind(isFirst, 'boolean')}))
-    from counts`;
-}
-
-/** What one text of a product must have if the product is to match: something of the most telling term. */
-function anchorOf(lexemes: Lexemes, terms: readonly Term[], widening: Widening | undefined): string {
-  const [longest] = [...terms.entries()].sort(([, a], [, b]) => b.text.length - a.text.length);
-  const [index = 0, term] = longest ?? [];
-  const typed = term ? [typedQuery(lexemes, [term], term === terms.at(-1))] : [];
-  return anyOf([...typed, ...(widening ? [widening.queryOf(index)] : [])]);
 }
 
 /** Names before details, and within each the likelier correction first. */
@@ -109,11 +38,13 @@ function correctedTiers(widening: Widening, corrections: readonly Correction[]):
   ];
 }
 
-const nothing: SearchMatch = { query: '', anchor: '', tiers: [], isBroad: false, widenedTo: null };
+const nothing: SearchMatch = { query: '', anchor: null, tiers: [], isBroad: false, widenedTo: null };
 
 /**
- * Works out what a search is to match, widening it step by step while it finds too little. The result has the
- * stamp of the first look at the catalog, so any change between the looks supersedes it.
+ * Works out what a search is to match, widening it while it finds too little: with few matches to other forms and
+ * spacings of its words, and only with none to one typo in each, and then two.
+ *
+ * The result has the stamp of the first look at the catalog, so any change between the looks supersedes it.
  */
 export async function interpret(
   database: Database,
@@ -136,15 +67,16 @@ export async function interpret(
 
   const lexemes = new Lexemes(tenant);
   const typed = typedQuery(lexemes, terms);
-  const code = terms.flatMap(({ words }) => words).join('');
-  const codeEnding = code.length >= 4 && /\d/.test(code) ? lexemes.codeEnding(code) : undefined;
+  const whole = terms.flatMap(({ words }) => words).join('');
+  const code = whole.length >= 4 && /\d/.test(whole) ? whole : undefined;
+  const codeEnding = code && lexemes.codeEnding(code);
   const look = async (typos: number) => {
     const widening = terms.length <= maxWidenedTerms ? new Widening(lexemes, terms, typos) : undefined;
-    const anchor = anyOf([anchorOf(lexemes, terms, widening), ...(codeEnding ? [codeEnding] : [])]);
-    const probe = { lexemes, typed, codeEnding, anchor, widening, isFirst: typos === 0 };
+    const anchor = anchorOf(lexemes, terms, code, widening);
+    const inquiry = { tag: lexemes.tag, typed, codeEnding, anchor, widening, isFirst: typos === 0 };
     const { stamp, value: survey } = await selectStamped<Survey>(database, tenant, {
       priority,
-      sql: (bind) => surveySql(tenant, request, probe, bind),
+      sql: (bind) => surveySql(tenant, request, inquiry, bind),
       prepare: tenant.source.isBuiltIn,
     });
     const corrections = widening?.corrections(survey.sets ?? [], survey.stems ?? {}) ?? [];
@@ -156,25 +88,22 @@ export async function interpret(
   const plain = terms.filter(({ isPlain }) => isPlain && first.widening);
   const mostTypos = Math.max(0, ...plain.map(({ text }) => Math.max(1, allowedTypos(text))));
   for (let typos = 1; typos <= mostTypos; typos++) {
-    if (first.typed > 0 || first.hasCodeEnding || last.corrections.length > 0) break;
+    if (first.hasTyped || first.hasCodeEnding || last.corrections.length > 0) break;
     last = await look(typos);
   }
 
   const { widening, corrections, anchor } = last;
-  const added = [
-    ...(first.hasCodeEnding && codeEnding ? [codeEnding] : []),
-    ...(widening && corrections.length > 0 ? correctedTiers(widening, corrections) : []),
-  ];
-  const query = anyOf([typed, ...(first.hasCodeEnding ? added.slice(0, 1) : []), ...added.slice(-1)]);
+  const byCode = first.hasCodeEnding && codeEnding ? [codeEnding] : [];
+  const corrected = widening && corrections.length > 0 ? correctedTiers(widening, corrections) : [];
   const found = corrections.reduce((sum, { count }) => sum + count, 0);
   return {
     stamp: first.stamp,
     value: {
-      query,
-      anchor,
-      tiers: [...typedTiers(lexemes, terms), ...added],
+      query: anyOf([typed, ...byCode, ...corrected.slice(-1)]),
+      anchor: tenant.source.isBuiltIn ? null : anchor,
+      tiers: [...typedTiers(lexemes, terms), ...byCode, ...corrected],
       isBroad: tenant.source.isBuiltIn && (first.isBroad || found >= broad),
-      widenedTo: corrections[0]?.text ?? (first.hasCodeEnding ? code : null),
+      widenedTo: corrections[0]?.text ?? (first.hasCodeEnding ? whole : null),
     },
   };
 }

@@ -1,13 +1,20 @@
 import type { SearchMatch } from '../../domain/listing.ts';
 import type { Source } from '../catalog/source.ts';
 import type { Bind } from '../statement.ts';
-import { attachedConditions, documentsMeeting } from './documents.ts';
+import { attachedCandidates, productVector } from './attached.ts';
+import { documentsMeeting } from './stored.ts';
 
 /** That the product `t` matches. */
 export function searchConditions(source: Source, match: SearchMatch, bind: Bind): string[] {
   if (match.tiers.length === 0) return ['false'];
   const query = bind(match.query, 'tsquery');
-  if (!source.isBuiltIn) return attachedConditions(source, query, bind(match.anchor, 'tsquery'));
+  if (match.anchor) {
+    // As a subquery, it is tested last.
+    return [
+      ...attachedCandidates(source, match.query, match.anchor, bind),
+      `(select ${productVector(source)} @@ ${query})`,
+    ];
+  }
   const documents = match.isBroad
     ? `from shelfgate.search_documents d where d.tenant_id = $1::text and d.words @@ ${query}`
     : documentsMeeting(query);

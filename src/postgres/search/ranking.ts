@@ -4,8 +4,8 @@ import { fieldSql } from '../catalog/path.ts';
 import type { Range } from '../catalog/price-walk.ts';
 import { and } from '../catalog/values.ts';
 import type { Bind } from '../statement.ts';
-import { documentsMeeting, productVector, shortestDocuments } from './documents.ts';
-import { searchConditions } from './matching.ts';
+import { attachedCandidates, productVector } from './attached.ts';
+import { documentsMeeting, shortestDocuments } from './stored.ts';
 
 /** A product's rank is its tier times this, plus the size of its name. Lower is better. */
 const tierWidth = 1000;
@@ -15,7 +15,8 @@ const walkedDocuments = 4000;
 /** A query for the `value` and `key` of the best matches in a range. `others` has all conditions but the search. */
 export function relevanceSql(others: Filter, match: SearchMatch, range: Range, bind: Bind): string {
   const { source } = others;
-  const { direction, limit, bounds } = range;
+  const { direction, bounds } = range;
+  const limit = bind(range.limit, 'integer');
   const order = `order by 1 ${direction}, 2 ${direction}`;
   const tiers = bind(match.tiers, 'tsquery[]');
   const rank = (words: string, size: string) =>
@@ -24,8 +25,10 @@ export function relevanceSql(others: Filter, match: SearchMatch, range: Range, b
 
   if (!source.isBuiltIn || match.tiers.length === 0) {
     const size = `shelfgate.name_size(${fieldSql(source.root, 'name')})`;
+    const candidates = match.anchor ? attachedCandidates(source, match.query, match.anchor, bind) : ['false'];
     return `select * from (select ${rank(productVector(source), size)} as value, ${source.key} as key
-      ${others.from(...searchConditions(source, match, bind))} offset 0) ranked where ${inRange} ${order} limit ${limit}`;
+      ${others.from(...candidates)} offset 0) ranked
+      where value < ${match.tiers.length * tierWidth} and ${inRange} ${order} limit ${limit}`;
   }
 
   // Documents are ranked first, so that only the products of one page have to be read.
@@ -42,8 +45,9 @@ export function relevanceSql(others: Filter, match: SearchMatch, range: Range, b
   const sections = queries.map((query, tier) => {
     const value = `${tier * tierWidth} + d.size`;
     const isInTier = and(queries.slice(0, tier).map((better) => `not d.words @@ ${better}`));
+    // Few products have any one code.
     const walk = shortestDocuments(
-      walkedDocuments,
+      tier === 0 ? 1 : walkedDocuments,
       direction,
       ...bounds('d.size', 'd.key', tier * tierWidth),
     );
@@ -52,11 +56,11 @@ export function relevanceSql(others: Filter, match: SearchMatch, range: Range, b
       `select ${value} as value, d.key ${documentsMeeting(query)} and ${isInTier}`,
     );
     // Any one document shows that the range reaches into the tier.
-    return `(with walked as materialized (select ${value} as value, d.key from (${walk}) d
+    return `(with walked as materialized (select ${value} as value, d.key ${walk}
         where d.words @@ ${query} and ${isInTier} and exists (select ${others.from(`${source.key} = d.key`)} offset 0)
         limit ${limit})
       select * from walked where ${isFull}
-      union all select * from (${fromIndex}) found where not ${isFull} and exists (${walk}))`;
+      union all select * from (${fromIndex}) found where not ${isFull} and exists (select ${walk}))`;
   });
   if (direction === 'desc') sections.reverse();
   return `select * from (${sections.join(' union all ')}) tiers limit ${limit}`;

@@ -16,6 +16,8 @@ export const costs = {
   cutTypo: 1.6,
 } as const;
 
+const maxJoinedLetters = 40;
+
 const isArabic = (word: string) => /^\p{Script=Arabic}/u.test(word);
 const articles = ['ال', 'وال', 'بال', 'كال', 'فال', 'لل', 'ولل', 'وبال'];
 const clitics = [...articles, 'و', 'ب', 'ل'];
@@ -61,7 +63,7 @@ export function formsOf(word: string): Spelling[] {
   const forms = isArabic(word)
     ? bases.flatMap((base) => [base, ...articles.map((article) => article + base)])
     : [...bases, word.replaceAll(/([aou])e/g, '$1'), word.replaceAll('aa', 'a')];
-  const splits = Array.from({ length: word.length - 1 }, (_, at) => [
+  const splits = Array.from({ length: word.length > maxJoinedLetters ? 0 : word.length - 1 }, (_, at) => [
     word.slice(0, at + 1),
     word.slice(at + 1),
   ]);

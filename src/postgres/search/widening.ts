@@ -1,3 +1,4 @@
+import type { Anchor } from '../../domain/listing.ts';
 import { allOf, anyOf, type Lexemes, type Within, within } from './lexemes.ts';
 import { cluesTo, correctionCost, costs, formsOf, type Spelling, withoutClitics } from './spellings.ts';
 import { isNumber, type Term, termQuery } from './terms.ts';
@@ -65,25 +66,31 @@ export class Widening {
 
   /** Matches every product that a correction might. */
   get query(): string {
-    return allOf(this.#terms.map((_, index) => this.queryOf(index)));
+    return allOf(this.#terms.map((_, index) => this.anchorAt(index).query));
   }
 
   /** The same for one term. */
-  queryOf(index: number): string {
+  anchorAt(index: number): Anchor {
     const lexemes = this.#lexemes;
     const term = this.#asTyped(index);
     const joins = [this.#joins[index - 1], this.#joins[index]].filter((join) => join !== undefined);
-    const clues = this.#clues(term).flatMap(({ starts, ends, wholes }) => [
-      ...starts.map((start) => lexemes.phrase([start], true)),
-      ...ends.map((end) => lexemes.wordEnding(end)),
-      ...wholes.map((whole) => lexemes.phrase([whole], false)),
-    ]);
-    return anyOf([
-      this.#choiceQuery(term),
-      ...joins.map((join) => this.#choiceQuery(join)),
-      ...(this.#forms[index] ?? []).map(({ words }) => lexemes.phrase(words, false)),
-      ...clues,
-    ]);
+    const forms = this.#forms[index] ?? [];
+    const clues = this.#clues(term);
+    return {
+      query: anyOf([
+        ...[term, ...joins].map((choice) => this.#choiceQuery(choice)),
+        ...forms.map(({ words }) => lexemes.phrase(words, false)),
+        ...clues.flatMap(({ starts, ends, wholes }) => [
+          ...starts.map((start) => lexemes.phrase([start], true)),
+          ...ends.map((end) => lexemes.wordEnding(end)),
+          ...wholes.map((whole) => lexemes.phrase([whole], false)),
+        ]),
+      ]),
+      parts: [
+        ...[term, ...forms].map(({ words }) => words.join('')),
+        ...clues.flatMap(({ starts, ends, wholes }) => [...starts, ...ends, ...wholes]),
+      ],
+    };
   }
 
   /** The words of interest: these, and those that are LIKE one of the patterns. */

@@ -1,12 +1,13 @@
+import type { Anchor } from '../../domain/listing.ts';
 import { translationsSql } from '../catalog/aggregate.ts';
 import { fieldSql, Path } from '../catalog/path.ts';
 import type { Place } from '../catalog/place.ts';
 import type { Source } from '../catalog/source.ts';
 import { distinct } from '../catalog/values.ts';
+import type { Bind } from '../statement.ts';
 import { attachedTag } from './lexemes.ts';
 
-// The built-in tables keep each product's words in `shelfgate.search_documents`. Those of an attached product are
-// worked out from its rows, for which their tables can have indexes.
+// The words of an attached product are worked out from its rows, for which their tables can have indexes.
 
 type Role = 'name' | 'code' | 'detail';
 
@@ -47,19 +48,32 @@ function rowVector(texts: readonly SearchedText[], names: string): string {
   return `shelfgate.search_vector('${attachedTag}', ${joined || 'null'}, ${names}, ${list('code')}, ${list('detail')})`;
 }
 
-/** For each place with a table, or with elements of a column: the words of one of its rows. */
-export function rowVectors(source: Source): { place: Place; vector: string; isIndexable: boolean }[] {
+/** The words of one row of a place that has a table, or of one element of a column. */
+interface RowVector {
+  readonly place: Place;
+  readonly vector: string;
+  /** All its searched texts as one. */
+  readonly text: string;
+  readonly isIndexable: boolean;
+}
+
+export function rowVectors(source: Source): RowVector[] {
   const { root } = source;
   const groups = Map.groupBy(searchedTexts(source), ({ holder }) =>
     holder.rows.each ? holder : holder.tablePlace,
   );
   const namesHolder = root.holderOf('names');
   if (namesHolder && !groups.has(namesHolder.tablePlace)) groups.set(namesHolder.tablePlace, []);
-  return Array.from(groups, ([place, texts]) => ({
-    place,
-    isIndexable: !place.rows.each && texts.every(({ holder, field }) => holder.own(field)?.type !== 'enum'),
-    vector: rowVector(texts, namesHolder?.tablePlace === place ? fieldSql(namesHolder, 'names') : 'null'),
-  }));
+  return Array.from(groups, ([place, texts]) => {
+    const names = namesHolder?.tablePlace === place ? fieldSql(namesHolder, 'names') : 'null::jsonb';
+    const all = [...distinct(texts.map(({ sql }) => sql)), `shelfgate.search_text('', null, ${names})`];
+    return {
+      place,
+      vector: rowVector(texts, names),
+      text: `concat_ws(' ', ${all.slice(0, namesHolder ? undefined : -1).join(', ')})`,
+      isIndexable: !place.rows.each && texts.every(({ holder, field }) => holder.own(field)?.type !== 'enum'),
+    };
+  });
 }
 
 /** All the words of the attached product `t`. */
@@ -83,30 +97,23 @@ export function productVector(source: Source): string {
 }
 
 /**
- * That the attached product `t` meets `query`. `anchor` is a part of the query that one of its rows must meet
- * alone, and is what the indexes are asked.
+ * Conditions that the product `t` meets if it meets `query`, and that indexes can serve. They are all that it takes
+ * if its words are in its own row.
  */
-export function attachedConditions(source: Source, query: string, anchor: string): string[] {
-  const whole = productVector(source);
+export function attachedCandidates(source: Source, query: string, anchor: Anchor, bind: Bind): string[] {
   const rows = rowVectors(source);
-  if (rows[0]?.vector === whole) return [`${whole} @@ ${query}`];
-  const keys = rows.map(
-    ({ place, vector }) =>
-      `select ${source.key} ${Path.between(undefined, place).from(`${vector} @@ ${anchor}`)}`,
+  const patterns = bind(
+    anchor.parts.map((part) => `%${part}%`),
+    'text[]',
   );
-  // As a subquery, it is tested only after the keys have narrowed the products down.
-  const test = `(select ${whole} @@ ${query})`;
-  return [`${source.key} = any (array(${keys.join(' union ')}))`, test];
-}
-
-/** The FROM and WHERE clauses of the stored documents `d` that meet a query, found through the index of words. */
-export function documentsMeeting(query: string): string {
-  // Postgres is shown neither the query nor the tenant. By its estimates it would read all of a tenant's rows.
-  return `from shelfgate.search_documents d where d.words @@ (select ${query}) and d.tenant_id || '' = $1::text`;
-}
-
-/** A query for the first stored documents in the order of equal matches. */
-export function shortestDocuments(most: number, direction = 'asc', ...conditions: string[]): string {
-  return `select * from shelfgate.search_documents d where ${['d.tenant_id = $1::text', ...conditions].join(' and ')}
-    order by d.size ${direction}, d.key ${direction} limit ${most}`;
+  // Without an index every row is tested, and the first test costs a fraction of the second.
+  const meets = ({ text, vector }: RowVector, wanted: string) => [
+    `array_to_string(shelfgate.search_words(${text}), '') collate "C" like any (${patterns})`,
+    `${vector} @@ ${bind(wanted, 'tsquery')}`,
+  ];
+  if (rows[0]?.vector === productVector(source)) return meets(rows[0], query);
+  const keys = rows.map(
+    (row) => `select ${source.key} ${Path.between(undefined, row.place).from(...meets(row, anchor.query))}`,
+  );
+  return [`${source.key} = any (array(${keys.join(' union ')}))`];
 }

@@ -1,0 +1,72 @@
+import { describe, expect, test } from 'vitest';
+import { createSite } from '../attach/fixture.ts';
+import { hasServers } from '../support/servers.ts';
+
+const ddl = `create table items (id integer primary key, title text, cost numeric);
+  create table texts (item integer, lang text, title text);
+  create table skus (id integer primary key, item integer, code text, cost numeric);
+  create table facts (item integer, name text, value text);
+  insert into items values (1, 'Walnut desk', 1), (2, 'T-Shirt 250 ML', 1), (3, 'Lamp', 1), (4, 'Lamps', 1);
+  insert into texts values (3, 'ar', 'مصباح القهوة');
+  insert into skus values (10, 1, 'WD-K2071', 1), (20, 2, null, 1);
+  insert into facts values (1, 'brand', 'Müller')`;
+
+const below = (part, table, fields, nested = []) => ({ part, table, on: { item: 'id' }, fields, nested });
+const mapping = {
+  priceUnit: 'major',
+  products: {
+    table: 'items',
+    fields: { key: 'id', name: 'title' },
+    nested: [
+      below('translation', 'texts', { locale: 'lang', name: 'title' }),
+      below('attribute', 'facts', { name: 'name', value: 'value' }),
+      below('variant', 'skus', { key: 'id', sku: 'code' }, [{ part: 'price', fields: { amount: 'cost' } }]),
+    ],
+  },
+};
+const byName = {
+  'wal desk': '1',
+  walnot: '1',
+  tshirt: '2',
+  '250ml': '2',
+  lamps: '4 3',
+  '200 ml': '',
+  '%': '',
+};
+const byOtherTables = { والقهوة: '3', 'مصبح lamp': '3', 2071: '1', 'mueller desk': '1', 'mueller lamp': '' };
+
+describe.skipIf(!hasServers)('search in attached tables', () => {
+  test.for([
+    ['one table', { column: ['key=id', 'name=title', 'price=cost'] }, byName, 1],
+    [
+      'several tables',
+      { table: undefined, column: undefined, priceUnit: undefined, mapping },
+      { ...byName, ...byOtherTables },
+      4,
+    ],
+  ])(
+    '%s: it forgives the same, with and without the suggested indexes',
+    async ([, request, wanted, tables]) => {
+      const site = await createSite(ddl);
+      const plan = await site.attach(request);
+      const check = async (first) => {
+        for (const [text, keys] of Object.entries(wanted)) {
+          const { products } = await site.read(
+            `{ products(search: "${text}", first: ${first}) { nodes { key } totalCount } }`,
+          );
+          expect([text, products.nodes.map(({ key }) => key).join(' ')]).toEqual([text, keys]);
+          expect(products.totalCount).toBe(products.nodes.length);
+        }
+      };
+      await check(10);
+
+      const indexes = JSON.stringify(plan)
+        .match(/create index(?:[^;"\\]|\\.)*; -- search/g)
+        .map((it) => JSON.parse(`"${it}"`));
+      expect(indexes).toHaveLength(tables);
+      for (const statement of indexes) await site.sql(statement);
+      await site.write("update items set title = title || ' '");
+      await check(11);
+    },
+  );
+});
