@@ -60,9 +60,7 @@ describe.skipIf(!hasServers)('search in attached tables', () => {
       };
       await check(10);
 
-      const indexes = JSON.stringify(plan)
-        .match(/create index(?:[^;"\\]|\\.)*; -- search/g)
-        .map((it) => JSON.parse(`"${it}"`));
+      const indexes = plan.indexes.filter((statement) => statement.endsWith('-- search'));
       expect(indexes).toHaveLength(tables);
       for (const statement of indexes) await site.sql(statement);
       await site.write("update items set title = title || ' '");

@@ -56,8 +56,8 @@ describe.skipIf(!hasServers)('stored words', () => {
   test('have the changes of two writers of one product, who hold up no other product', async () => {
     const { sql, session } = await createCatalog();
     const [first, second] = [await session(), await session()];
-    await first.query("begin; update shelfgate.variants set sku = 'three' where key = 'v1'");
-    const waiting = second.query(
+    await first.sql("begin; update shelfgate.variants set sku = 'three' where key = 'v1'");
+    const waiting = second.sql(
       "update shelfgate.products set name = 'Torch' where tenant_id = 'a' and key = 'p'",
     );
     await until('the second writer to wait', async () => {
@@ -67,7 +67,7 @@ describe.skipIf(!hasServers)('stored words', () => {
       return rows.length > 0;
     });
     await sql("set lock_timeout = 1000; update shelfgate.products set name = 'Torch' where key = 'q'");
-    await first.query('commit');
+    await first.sql('commit');
     await waiting;
     expect(await sql(wrongSql)).toEqual([]);
   });
