@@ -6,13 +6,7 @@ const labelWidth = 195;
 const longestBar = 205;
 const rowHeight = 22;
 
-/** The ceiling is drawn hollow, since it is no GraphQL server. */
-function paintOf(label: string) {
-  if (label === contenders.shelfgate.title) return 'fill="#0969da"';
-  return label === contenders.ceiling.title
-    ? 'fill="none" stroke="#8c959f" stroke-dasharray="3 2"'
-    : 'fill="#afb8c1"';
-}
+const paintOf = (label: string) => `fill="${label === contenders.shelfgate.title ? '#0969da' : '#afb8c1'}"`;
 
 /** Two panels to a row, each with its own scale from zero and its fastest server on top. */
 export function chartOf(panels: { title: string; bars: { label: string; rate: number }[] }[]) {

@@ -12,8 +12,8 @@ import { probeKey } from './workloads.ts';
 export const leaseMs = 25;
 
 /** What Postgres says now, through resolvers with no cache. */
-export async function trueAnswers(databaseUrl: string, requests: Request[]) {
-  const database = openDatabase(databaseUrl);
+export async function trueAnswers({ databaseUrl, hasVariants }, requests: Request[]) {
+  const database = openDatabase(databaseUrl, hasVariants);
   const schema = createSchema({ typeDefs, resolvers: resolversOver(uncachedStore(database), database) });
   try {
     return await Promise.all(
@@ -57,7 +57,7 @@ export async function checkAnswers(server, requests: Request[], { mayBeStale = f
   const ignored = mayBeStale ? ['endCursor', 'amount'] : ['endCursor'];
   const textOf = (data) =>
     JSON.stringify(data, (field, value) => (ignored.includes(field) ? typeof value : value));
-  const expected = await trueAnswers(server.databaseUrl, reads);
+  const expected = await trueAnswers(server, reads);
   for (const [index, request] of reads.entries()) {
     const [given, wanted] = [await ask(server.origin, request), expected[index]].map(textOf);
     if (given !== wanted) throw new Error(`${server.name} answered ${given}\nwhere Postgres has ${wanted}`);

@@ -7,19 +7,20 @@ import { freePort, until } from '../support/servers.ts';
 import { printProfile } from './profile.ts';
 import { secret } from './requests.ts';
 
-/** A packaged peer's cache comes from a library. A brief one is far from the lead, and gets one round. */
+/** A packaged peer's cache comes from a library. */
 export const contenders = {
   shelfgate: { title: 'Shelfgate' },
+  baseline: { title: 'Shelfgate, the baseline' },
   'mercurius-cache': { title: 'Mercurius, mercurius-cache', isPackaged: true },
   bentocache: { title: 'Mercurius, bentocache', isPackaged: true },
+  'mercurius-keyv': { title: 'Mercurius, DataLoader, Keyv', isPackaged: true },
   lru: { title: 'Mercurius, hand-written LRU' },
-  'yoga-keyv': { title: 'Yoga, DataLoader, Keyv', isPackaged: true, isBrief: true },
-  'yoga-response-cache': { title: 'Yoga, response cache', isPackaged: true, isBrief: true },
-  apollo: { title: 'Apollo Server, LRU', isPackaged: true, isBrief: true },
+  'yoga-keyv': { title: 'Yoga, DataLoader, Keyv', isPackaged: true },
+  'yoga-response-cache': { title: 'Yoga, response cache', isPackaged: true },
+  apollo: { title: 'Apollo Server, LRU', isPackaged: true },
   ceiling: { title: 'node:http, fixed bytes' },
 };
 
-const root = join(import.meta.dirname, '../..');
 const peers = join(import.meta.dirname, 'peers');
 
 function installPeers() {
@@ -33,22 +34,23 @@ function installPeers() {
   execFileSync('npm', ['ci', '--ignore-scripts', '--no-audit'], { cwd: peers, stdio: ['ignore', 2, 2] });
 }
 
-function programOf(name: string, { source, profile }, label: string) {
+function programOf(name: string, { profile }, builds, label: string) {
+  if (name === 'baseline') return [builds.baseline.bin, 'serve'];
   if (name !== 'shelfgate') {
     installPeers();
     return [join(peers, `servers/${name}.js`)];
   }
   const profiling = ['--cpu-prof', `--cpu-prof-dir=${profile}`, `--cpu-prof-name=${label}.cpuprofile`];
-  return [...(profile ? profiling : []), join(root, source ? 'src/cli/bin.ts' : 'dist/cli/bin.js'), 'serve'];
+  return [...(profile ? profiling : []), builds.shelfgate.bin, 'serve'];
 }
 
 /** Starts a server on the core that is kept for servers. `label` names its CPU profile. */
-export async function startContender(name: string, { options, serverCore, label, env }) {
-  const port = await freePort();
+export async function startContender(name: string, { options, builds, serverCore, label, env }) {
+  const [port, adminPort] = [await freePort(), await freePort()];
   const origin = `http://127.0.0.1:${port}`;
-  const { child, streams, finished } = spawnCommand(programOf(name, options, label), {
+  const { child, streams, finished } = spawnCommand(programOf(name, options, builds, label), {
     command: ['taskset', '-c', serverCore, process.execPath],
-    env: { NODE_ENV: 'production', PORT: port, ADMIN_PORT: await freePort(), JWT_SECRET: secret, ...env },
+    env: { NODE_ENV: 'production', PORT: port, ADMIN_PORT: adminPort, JWT_SECRET: secret, ...env },
   });
   await until(
     `${name} to listen`,
@@ -68,6 +70,13 @@ export async function startContender(name: string, { options, serverCore, label,
     name,
     origin,
     cpuSeconds,
+    /** The sum of Shelfgate's series of that name whose labels have this text. */
+    async metric(series: string, label = '') {
+      const lines = (await (await fetch(`http://127.0.0.1:${adminPort}/metrics`)).text()).split('\n');
+      const found = lines.filter((line) => line.startsWith(`shelfgate_${series}`) && line.includes(label));
+      if (found.length === 0) throw new Error(`There is no metric ${series} with ${label}.`);
+      return found.reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
+    },
     residentMb: () => megabytes('VmRSS'),
     peakResidentMb: () => megabytes('VmHWM'),
     /** Waits for `quietMs` with next to no work, so that what it has left to do slows no other's round. */

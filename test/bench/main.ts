@@ -4,19 +4,25 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Argument, InvalidArgumentError, Option, program } from 'commander';
 import { postgresBin } from '../support/servers.ts';
-import { loadCatalog, migrate } from './catalogs.ts';
+import { catalogs, migrate } from './catalogs.ts';
 import { contenders } from './contenders.ts';
+import { loadCatalog } from './loading.ts';
 import { openPostgres } from './postgres.ts';
-import { goalLine, hardware, markdownOf, writeChart, writeSection } from './report.ts';
+import { goalLine, hardware, markdownOf, writeToDocs } from './report.ts';
 import { onStage } from './stage.ts';
 import { workloads } from './workloads.ts';
 
 const gatewaySuites = [
   'throughput',
+  'entities',
   'latency',
   'lone-write',
   'flood',
+  'neighbours',
+  'sale',
   'frozen-redis',
+  'distance',
+  'polling',
   'scale',
   'search-scale',
   'subscribers',
@@ -34,17 +40,33 @@ function count(text: string) {
 program
   .name('npm run bench --')
   .description('Measures Shelfgate beside its peers. It needs Linux, two cores, Postgres, Redis and wrk.')
-  .addArgument(new Argument('[suites...]').choices([...allSuites, 'search', 'all']).default(['throughput']))
+  .addArgument(
+    new Argument('[suites...]').choices([...allSuites, 'search', 'all', 'load']).default(['throughput']),
+  )
   .addOption(new Option('--workloads <names...>', 'run only these').choices(Object.keys(workloads)))
   .addOption(
     new Option('--servers <names...>', 'run only these for throughput').choices(Object.keys(contenders)),
+  )
+  .option('--baseline <folder>', 'compare product, cart and listing with this built checkout', (path) =>
+    resolve(path),
+  )
+  .option(
+    '--within <percent>',
+    "one round only for a peer below this share of the fastest one's rate",
+    count,
+    70,
   )
   .option('--rounds <count>', 'rounds for each server', count, 7)
   .option('--seconds <count>', 'the length of a round', count, 2)
   .option('--warm-up <seconds>', 'load before the first round', count, 4)
   .option('--soak <seconds>', 'the length of the soak', count, 600)
   .addOption(
-    new Option('--quick', 'only show that it runs').implies({ rounds: 1, seconds: 1, warmUp: 1, soak: 10 }),
+    new Option('--quick', 'only show that it runs, and never load the large catalog').implies({
+      rounds: 1,
+      seconds: 1,
+      warmUp: 1,
+      soak: 10,
+    }),
   )
   .option('--catalog <file>', 'for search: the catalog file to make queries from', (path) => resolve(path))
   .option('--column <field=header...>', 'for search: as for `shelfgate import`')
@@ -56,6 +78,10 @@ program
   .option('--verbose', "show the servers' logs")
   .addOption(
     new Option('--write', 'put the results in docs/performance.md').conflicts(['quick', 'profile', 'source']),
+  )
+  .addHelpText(
+    'after',
+    '\n`all` runs every suite. `load` only loads the usual catalogs, for use with --keep.',
   )
   .parse();
 const options = program.opts();
@@ -76,32 +102,47 @@ chmodSync(scratchFolder, 0o755);
 process.on('exit', () => rmSync(scratchFolder, { recursive: true, force: true, maxRetries: 5 }));
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
 
+const buildIn = (folder: string, bin = 'dist/cli/bin.js') => ({ folder, bin: join(folder, bin) });
+const builds = {
+  shelfgate: buildIn(join(import.meta.dirname, '../..'), options.source && 'src/cli/bin.ts'),
+  baseline: options.baseline && buildIn(options.baseline),
+};
+const loaded = new Set();
+
 const bench = {
   options,
+  builds,
   scratchFolder,
   dataFolder: options.keep ?? scratchFolder,
   serverCore: cores[0],
+  largeCatalog: options.quick ? 'medium' : 'large',
   async load(catalog) {
-    runOn(allowedCores);
-    const postgres = await openPostgres(bench.dataFolder);
-    await loadCatalog(postgres, catalog).finally(postgres.stop);
+    if (!loaded.has(catalog)) {
+      runOn(allowedCores);
+      const postgres = await openPostgres(bench.dataFolder);
+      await loadCatalog(postgres, catalog, builds[catalog] ?? builds.shelfgate).finally(postgres.stop);
+      loaded.add(catalog);
+    }
     runOn(cores.at(-1));
   },
 };
 
 async function* sectionsOf(suite: string) {
-  if (!Object.hasOwn(databaseSuites, suite)) {
-    if (!suite.startsWith('search')) await bench.load('small');
+  if (suite === 'load') {
+    const unused = ['million', !options.baseline && 'baseline', options.quick && 'large'];
+    for (const catalog in catalogs) if (!unused.includes(catalog)) await bench.load(catalog);
+  } else if (!Object.hasOwn(databaseSuites, suite)) {
+    if (!/^(search|shop)/.test(suite)) await bench.load('small');
     yield* (await import(`./suites/${suite}.ts`)).default(bench);
-    return;
+  } else {
+    runOn(allowedCores);
+    const { default: run } = await import(`./${suite}.ts`);
+    yield onStage(bench, suite, async ({ postgres }) => {
+      const url = await postgres.copy('template0', 'copy_empty');
+      await migrate(url);
+      return { title: databaseSuites[suite], ...(await run({ url, quick: options.quick === true })) };
+    });
   }
-  runOn(allowedCores);
-  const { default: run } = await import(`./${suite}.ts`);
-  yield onStage(bench, suite, async ({ postgres }) => {
-    const url = await postgres.copy('template0', 'copy_empty');
-    await migrate(url);
-    return { title: databaseSuites[suite], ...(await run({ url, quick: options.quick === true })) };
-  });
 }
 
 function machine() {
@@ -114,25 +155,26 @@ if (options.profile) mkdirSync(options.profile, { recursive: true });
 if (!options.source) execFileSync('npm', ['run', '--silent', 'build'], { stdio: ['ignore', 2, 2] });
 
 const verdicts = [];
+function fail(title: string, error: Error) {
+  console.error(error);
+  verdicts.push(`- ${title} **failed**: ${error.message.split('\n')[0].slice(0, 200)}`);
+  process.exitCode = 1;
+}
+
 for (const suite of suites) {
   const startedAt = performance.now();
   try {
     for await (const section of sectionsOf(suite)) {
-      console.log(`\n### ${section.title}\n\n${markdownOf(section)}\n`);
-      verdicts.push(...section.goals.map((goal) => `- ${section.title}. ${goalLine(goal)}`));
-      if (!options.write) continue;
-      if (section.isPartial) {
-        console.error('Not written to the docs, since part of this table was left out.');
+      if (section.error) {
+        fail(section.title, section.error);
         continue;
       }
-      writeSection(section.id ?? suite, markdownOf(section));
-      writeSection('machine', machine());
-      writeChart();
+      console.log(`\n### ${section.title}\n\n${markdownOf(section)}\n`);
+      verdicts.push(...section.goals.map((goal) => `- ${section.title}. ${goalLine(goal)}`));
+      if (options.write) writeToDocs(suite, section, machine());
     }
   } catch (error) {
-    console.error(error);
-    verdicts.push(`- ${suite} **failed**: ${error.message.split('\n')[0].slice(0, 200)}`);
-    process.exitCode = 1;
+    fail(suite, error);
   }
   console.error(`${suite} took ${Math.round((performance.now() - startedAt) / 1000)} s`);
 }

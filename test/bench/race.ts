@@ -6,12 +6,13 @@ import { inTurn, prime } from './stage.ts';
 import { times, type Workload } from './workloads.ts';
 import { assertAllAnswered, player, recordTape } from './wrk.ts';
 
-const tapeOf = (bench, { next, length }: Workload) => recordTape(bench.scratchFolder, next, length);
+function tapeOf({ options, scratchFolder }, { next, length = 150_000, isCold }: Workload) {
+  return recordTape(scratchFolder, next, options.quick && !isCold ? Math.min(length, 5000) : length);
+}
 
 /** Starts the named servers for a workload, fills their caches, checks their answers and warms them up. */
 export async function lineUp(bench, stage, workload: Workload, names: string[]) {
   const tape = tapeOf(bench, workload);
-  const catalog = workload.isCold ? 'large' : 'small';
   // These lie past the tape's end, so that checking them warms nothing on a cold one.
   const samples = times(workload.length < 1000 ? 2 : 50, (index) =>
     workload.next((workload.length ?? 0) + index),
@@ -19,9 +20,12 @@ export async function lineUp(bench, stage, workload: Workload, names: string[]) 
   const priming = workload.priming?.();
   const servers = [];
   for (const name of names) {
-    const env = {};
+    const catalog = name === 'baseline' ? name : workload.catalog;
+    const env = { ...workload.env };
     if (name === 'ceiling') {
-      const [data] = await trueAnswers(stage.postgres.urlOf(catalog), [samples.find((one) => !isWrite(one))]);
+      const [data] = await trueAnswers({ databaseUrl: stage.postgres.urlOf('small') }, [
+        samples.find((one) => !isWrite(one)),
+      ]);
       env.ANSWER = JSON.stringify({ data });
     }
     const server = await stage.start(name, { catalog, writes: workload.writes && name !== 'ceiling', env });
@@ -35,7 +39,7 @@ export async function lineUp(bench, stage, workload: Workload, names: string[]) 
     const check = async (options) => name === 'ceiling' || checkAnswers(server, samples, options);
     if (name !== 'ceiling') await prime(server, priming);
     await check();
-    await play(bench.options.warmUp);
+    await play(workload.isCold ? 2 : bench.options.warmUp);
     await server.settle(workload.isCold ? 1000 : 100);
     servers.push({ ...server, play, check });
   }
@@ -61,13 +65,23 @@ async function measureRound({ postgres, redis }, server, seconds: number) {
   };
 }
 
+/** Whether a server's first round shows that more would not change who is compared with Shelfgate. */
+function isOutrun(name: string, firstRounds, within: number) {
+  if (['shelfgate', 'baseline', 'lru'].includes(name)) return false;
+  const { rate } = firstRounds.find((round) => round.name === name);
+  return name === 'ceiling' || rate < (within / 100) * fastestPackaged(firstRounds).rate;
+}
+
 /** Interleaved rounds, and each server's medians. Statements and Redis hits are per 1,000 requests. */
 export async function race(bench, stage, workload: Workload, servers) {
-  const { rounds, seconds } = bench.options;
+  const { within } = bench.options;
+  const rounds = Math.min(bench.options.rounds, workload.isCold ? 5 : Infinity);
+  const seconds = workload.isCold ? 1 : bench.options.seconds;
   const measured = new Map(servers.map((server) => [server, []]));
   for (let round = 0; round < rounds; round++) {
+    const firstRounds = Array.from(measured, ([{ name }, [first]]) => ({ name, ...first }));
     for (const server of inTurn(servers, round)) {
-      if (round > 0 && contenders[server.name].isBrief && !workload.peers) continue;
+      if (round > 0 && isOutrun(server.name, firstRounds, within)) continue;
       const outcome = await measureRound(stage, server, seconds);
       measured.get(server).push(outcome);
       console.error(`  ${server.name}: ${figure(outcome.rate)} a second`);
@@ -82,11 +96,11 @@ export async function race(bench, stage, workload: Workload, servers) {
     const residentMb = server.residentMb();
     await server.check({ mayBeStale: workload.writes && name !== 'shelfgate' });
     const isProbed = workload.writes && workload.priming && name !== 'ceiling';
-    const [stale] = isProbed ? await Promise.all([countStaleReads(server), server.play(2)]) : [];
+    const [stale] = isProbed ? await Promise.all([countStaleReads(server), server.play(1)]) : [];
     if (name === 'shelfgate' && stale && stale.afterMutation + stale.afterSql > 0) {
       throw new Error(`Shelfgate gave stale reads: ${JSON.stringify(stale)}`);
     }
-    results.push({ name, ...result, residentMb, stale });
+    results.push({ name, ...result, residentMb, stale, rounds: outcomes.length });
   }
   return results;
 }

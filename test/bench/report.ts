@@ -2,16 +2,34 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { chartOf } from './chart.ts';
-import { mainWorkloads, workloads } from './workloads.ts';
+import { contenders } from './contenders.ts';
+import { chartedWorkloads, workloads } from './workloads.ts';
+
+/** Tables of the docs that many sections give rows to. A row replaces the one with the same first cell. */
+const summaries = {
+  throughput: [
+    'Requests a second',
+    'Shelfgate',
+    'Fastest packaged peer',
+    'Ratio',
+    'That peer',
+    'Hand-written LRU',
+  ],
+  situations: ['Situation', 'Measured', 'For comparison'],
+};
 
 export interface Section {
-  id: string;
   title: string;
   columns: string[];
   rows: string[][];
   goals: { goal: string; result: string; met: boolean }[];
   note?: string;
+  /** What goes into the docs. Without it the whole table does, if they have marks for the suite. */
+  summary?: { table: keyof typeof summaries; rows: string[][] };
 }
+
+/** A summary whose rows are a situation, its figure, and a figure to compare that with. */
+export const situations = (...rows: string[][]) => ({ table: 'situations', rows });
 
 const docs = join(import.meta.dirname, '../../docs');
 const page = join(docs, 'performance.md');
@@ -39,31 +57,54 @@ export function markdownOf({ columns, rows, goals, note }: Section) {
 
 const marked = (id: string) => new RegExp(`(?<=<!-- bench:${id} -->\n)[^]*?(?=<!-- /bench -->)`);
 
-/** Replaces what stands between a section's marks in the docs, and nothing else. */
-export function writeSection(id: string, markdown: string) {
-  const text = readFileSync(page, 'utf8');
-  if (!marked(id).test(text)) throw new Error(`docs/performance.md has no marks for ${id}.`);
+const contentOf = (id: string) => marked(id).exec(readFileSync(page, 'utf8'))?.[0];
+
+/** Replaces what stands between a pair of marks in the docs, and nothing else. */
+function replaceContent(id: string, markdown: string) {
   writeFileSync(
     page,
-    text.replace(marked(id), () => `\n${markdown}\n\n`),
+    readFileSync(page, 'utf8').replace(marked(id), () => `\n${markdown}\n\n`),
   );
 }
 
-/** Draws from the tables in the docs, so that the chart agrees with them after a run of any one workload. */
-export function writeChart() {
-  const text = readFileSync(page, 'utf8');
-  const panels = mainWorkloads.map((id) => ({
-    title: workloads[id].title,
-    bars: [
-      ...marked(id)
-        .exec(text)[0]
-        .matchAll(/^\| (.+?) +\| +([\d,.]+) \|/gm),
-    ].map(([, label, rate]) => ({
-      label,
-      rate: Number(rate.replaceAll(',', '')),
-    })),
+function rowsIn(id: string) {
+  const lines = contentOf(id).match(/^\|.*\|$/gm) ?? [];
+  return lines.slice(2).map((line) =>
+    line
+      .split('|')
+      .slice(1, -1)
+      .map((cell) => cell.trim()),
+  );
+}
+
+/** Draws from the table in the docs, so that the chart agrees with it after a run of any one workload. */
+function writeChart() {
+  const rows = rowsIn('throughput');
+  const charted = chartedWorkloads.map((name) => rows.find(([title]) => title === workloads[name].title));
+  if (charted.includes(undefined)) return;
+  const panels = charted.map(([title, ours, peer, , peerTitle, lru]) => ({
+    title,
+    bars: Object.entries({
+      [contenders.shelfgate.title]: ours,
+      [peerTitle]: peer,
+      [contenders.lru.title]: lru,
+    })
+      .filter(([, rate]) => rate)
+      .map(([label, rate]) => ({ label, rate: Number(rate.replaceAll(',', '')) })),
   }));
-  if (panels.some(({ bars }) => bars.length === 0)) return;
   writeFileSync(join(docs, 'benchmark.svg'), chartOf(panels));
-  writeSection('chart', '![Requests a second on the four main workloads](benchmark.svg)');
+}
+
+/** Goals are left out: they belong to the benchmark's own output. */
+export function writeToDocs(suite: string, { columns, rows, note, summary }: Section, machine: string) {
+  if (summary) {
+    const merged = new Map([...rowsIn(summary.table), ...summary.rows].map((row) => [row[0], row]));
+    replaceContent(summary.table, table(summaries[summary.table], [...merged.values()]));
+  } else if (contentOf(suite) === undefined) {
+    console.error(`docs/performance.md has no table for ${suite}.`);
+  } else {
+    replaceContent(suite, markdownOf({ columns, rows, note, goals: [] }));
+  }
+  replaceContent('machine', machine);
+  writeChart();
 }

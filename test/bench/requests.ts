@@ -24,18 +24,28 @@ export const shopper = signIn('shop');
 export const merchant = signIn('shop', 0, 'catalog:read catalog:write');
 
 export const card = 'id key name imageUrl inStock price { amount currencyCode }';
+const amount = '{ amount currencyCode }';
 const queries = {
   product: `query Product($key: String!) { product(key: $key) { ${card} slug category description } }`,
   cart: `query Cart($keys: [String!]!) { productsByKey(keys: $keys) { ${card} } }`,
   listing: `query Listing($search: String, $filter: ProductFilter, $sort: ProductSort) {
     products(search: $search, filter: $filter, sort: $sort, first: 24) {
-      nodes { ${card} } pageInfo { hasNextPage endCursor } } }`.replace(/\s+/g, ' '),
+      nodes { ${card} } pageInfo { hasNextPage endCursor } } }`,
+  productPage: `query ProductPage($key: String!) { product(key: $key) {
+    ${card} slug description compareAtPrice ${amount} options { name values }
+    variants { id key sku inStock selectedOptions { name value } price ${amount} compareAtPrice ${amount} saleEndsAt } } }`,
+  variantCart: `query VariantCart($keys: [String!]!, $list: String) { variantsByKey(keys: $keys) {
+    id key inStock selectedOptions { name value } price(list: $list) ${amount} product { key name imageUrl } } }`,
+  facetedPage: `query FacetedPage($filter: ProductFilter, $sort: ProductSort) {
+    products(filter: $filter, sort: $sort, first: 24) {
+      nodes { ${card} compareAtPrice ${amount} } pageInfo { hasNextPage endCursor } totalCount
+      facets { categories { category count } attributes { name values { value count } } lowest ${amount} highest ${amount} } } }`,
+  entities: `query Entities($representations: [_Any!]!) {
+    _entities(representations: $representations) { ... on Product { ${card} } } }`,
   setPrices: `mutation SetPrices($input: SetPricesInput!) {
-    setPrices(input: $input) { products { id price { amount } } userErrors { message } } }`.replace(
-    /\s+/g,
-    ' ',
-  ),
+    setPrices(input: $input) { products { id price { amount } } userErrors { message } } }`,
 };
+for (const name in queries) queries[name] = queries[name].replace(/\s+/g, ' ');
 
 /** Stands for an amount of the same width that is drawn as the request is sent, so that no write repeats. */
 const anyAmount = '@@@.@@';
@@ -55,6 +65,22 @@ export const listing = (variables: object, caller = shopper): Request => ({
   ...caller,
   query: queries.listing,
   variables,
+});
+export const productPage = (key: string): Request => ({ ...product(key), query: queries.productPage });
+export const variantCart = (keys: string[], list: string): Request => ({
+  ...shopper,
+  query: queries.variantCart,
+  variables: { keys, list },
+});
+export const facetedPage = (variables: object): Request => ({
+  ...shopper,
+  query: queries.facetedPage,
+  variables,
+});
+export const entities = (keys: string[]): Request => ({
+  ...shopper,
+  query: queries.entities,
+  variables: { representations: keys.map((key) => ({ __typename: 'Product', key })) },
 });
 export const setPrices = (keys: string[], amount = anyAmount): Request => ({
   ...merchant,
@@ -104,7 +130,11 @@ export async function ask(origin: string, request: Request) {
     const body = JSON.stringify({ query, variables, extensions: persistence(query) });
     answer = await call(origin, { ...messageOf({ ...request, isPersisted: false }), body });
   }
-  if (!answer.data || answer.errors || answer.data.setPrices?.userErrors.length) {
+  if (
+    !answer.data ||
+    answer.errors ||
+    Object.values(answer.data).some((field) => field?.userErrors?.length)
+  ) {
     throw new Error(`${request.query.slice(0, 40)}… was answered ${JSON.stringify(answer).slice(0, 400)}`);
   }
   return answer.data;

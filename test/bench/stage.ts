@@ -1,4 +1,5 @@
 import { startRedis } from '../support/servers.ts';
+import { catalogs } from './catalogs.ts';
 import { startContender } from './contenders.ts';
 import { openPostgres } from './postgres.ts';
 import { ask, type Request } from './requests.ts';
@@ -14,13 +15,19 @@ export async function onStage(bench, label: string, work, postgresOptions = {}) 
     const databaseUrl = writes
       ? await postgres.copy(catalog, `copy_${name.replaceAll('-', '_')}`)
       : postgres.urlOf(catalog);
+    const hasVariants = catalogs[catalog]?.variants > 0;
     const server = await startContender(name, {
       ...bench,
       label,
-      env: { DATABASE_URL: databaseUrl, REDIS_URL: redis.url, ...env },
+      env: {
+        DATABASE_URL: databaseUrl, // A database of Redis each, so that no server reads another's entries.
+        REDIS_URL: `${redis.url}/${started.length}`,
+        HAS_VARIANTS: hasVariants,
+        ...env,
+      },
     });
     started.push(server);
-    return { ...server, databaseUrl };
+    return { ...server, databaseUrl, hasVariants };
   }
 
   try {

@@ -6,9 +6,14 @@ import { promisify } from 'node:util';
 import { httpText, type Request } from './requests.ts';
 import { times } from './workloads.ts';
 
-/** Writes requests for wrk to play, over the previous ones. Every server gets the same, in the same order. */
-export function recordTape(folder: string, next: (index: number) => Request, length = 150_000) {
-  const file = join(folder, 'tape');
+/** Writes requests for wrk to play, over the previous ones of that name. Every server gets the same, in the same order. */
+export function recordTape(
+  folder: string,
+  next: (index: number) => Request,
+  length = 150_000,
+  name = 'tape',
+) {
+  const file = join(folder, name);
   rmSync(file, { force: true });
   for (let start = 0; start < length; start += 1000) {
     const texts = times(Math.min(1000, length - start), (index) => httpText(next(start + index)));

@@ -4,8 +4,10 @@ import { z } from 'zod';
 import { startRig } from './checker/rig.ts';
 import { endure, scenarios } from './checker/scenarios.ts';
 
-// npm run check:freshness -- [--seconds 600] [--seed TEXT] [--only SCENARIO]
-// Each scenario gets a share of the time, and goes through its faults at least once.
+// npm run check:freshness -- [--seconds 600] [--seed TEXT] [--only SCENARIO] [--fault TEXT]
+//   [--lease 25] [--distance 0]
+// Each scenario gets a share of the time, and goes through its faults at least once. `--fault` keeps those
+// whose names have that text. `--distance` is the instances' round trip to Postgres. It and the lease are in ms.
 
 const names = Object.keys(scenarios);
 const text = { type: 'string' } as const;
@@ -14,24 +16,43 @@ const { data: options, error } = z
     seconds: z.coerce.number().positive().default(600),
     seed: z.string().default(String(randomInt(1e9))),
     only: z.enum(names).optional(),
+    fault: z.string().default(''),
+    lease: z.coerce.number().int().min(5).max(1000).default(25),
+    distance: z.coerce.number().nonnegative().default(0),
   })
-  .safeParse(parseArgs({ options: { seconds: text, seed: text, only: text } }).values);
+  .safeParse(
+    parseArgs({
+      options: { seconds: text, seed: text, only: text, fault: text, lease: text, distance: text },
+    }).values,
+  );
 if (error) {
   console.error(z.prettifyError(error));
   process.exit(2);
 }
 
-const chosen = options.only ? [options.only] : names;
+const faultsOf = (name: string) =>
+  scenarios[name].faults.filter((fault) => fault.name.includes(options.fault));
+const chosen = (options.only ? [options.only] : names).filter((name) => faultsOf(name).length > 0);
+if (chosen.length === 0) {
+  console.error(`No fault has "${options.fault}" in its name.`);
+  process.exit(2);
+}
 const table = {};
 console.log(`Seed ${options.seed}`);
 
 for (const name of chosen) {
-  const rig = await startRig({ ...scenarios[name].rig, seed: options.seed, processes: true });
+  const rig = await startRig({
+    ...scenarios[name].rig,
+    seed: options.seed,
+    processes: true,
+    leaseMs: options.lease,
+    roundTripMs: options.distance,
+  });
   const endsAt = performance.now() + (1000 * options.seconds) / chosen.length;
   const outcomes = [];
   try {
     do {
-      for (const fault of scenarios[name].faults) {
+      for (const fault of faultsOf(name)) {
         const outcome = await endure(rig, fault);
         outcomes.push(outcome);
         const findings = [...outcome.stale, ...outcome.failures];

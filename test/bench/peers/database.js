@@ -1,8 +1,9 @@
 import { hash } from 'node:crypto';
 import pg from 'pg';
+import { idOf, money, orders, pageOf } from './format.js';
+import { variantReads } from './variants.js';
 
 const columns = 'p.key, slug, name, names, description, image_url, category, in_stock, price_minor';
-const orders = { NAME: 'sort_name, key', NEWEST: 'created_at desc, key desc' };
 
 const hasWords =
   'key in (select key from shelfgate.search_documents where tenant_id = $1 and words @@ $2::tsquery)';
@@ -15,13 +16,12 @@ function wordsQuery(tenant, search) {
 
 /** All formatting is done here, once, so that a cached product needs no resolver to run. */
 function productOf(tenant, { image_url, in_stock, price_minor, ...row }) {
-  const digits = price_minor.padStart(3, '0');
   return {
-    id: Buffer.from(`Product:${tenant}:${row.key}`).toString('base64url'),
+    id: idOf('Product', tenant, row.key),
     ...row,
     imageUrl: image_url,
     inStock: in_stock,
-    price: { amount: `${digits.slice(0, -2)}.${digits.slice(-2)}`, currencyCode: 'USD' },
+    price: money(price_minor),
   };
 }
 
@@ -30,7 +30,8 @@ function inKeyOrder(tenant, keys, rows) {
   return keys.map((key) => byKey.get(key) ?? null);
 }
 
-export function openDatabase(connectionString) {
+/** A catalog without variants is read by simpler statements. */
+export function openDatabase(connectionString, hasVariants = false) {
   const pool = new pg.Pool({ connectionString, max: 10 });
   return {
     async products(tenant, keys) {
@@ -50,9 +51,7 @@ export function openDatabase(connectionString) {
         order by ${orders[sort]} limit $4`,
         [tenant, search && wordsQuery(tenant, search), filter?.categories, first + 1],
       );
-      const endCursor = Buffer.from(JSON.stringify(rows[first - 1] ?? '')).toString('base64url');
-      const keys = rows.slice(0, first).map(({ key }) => key);
-      return { keys, pageInfo: { hasNextPage: rows.length > first, endCursor } };
+      return pageOf(rows, first);
     },
 
     /** One statement, which changes every row or none. Null if a key has no product. */
@@ -69,6 +68,8 @@ export function openDatabase(connectionString) {
       );
       return rows.length === keys.length ? inKeyOrder(tenant, keys, rows) : null;
     },
+
+    ...(hasVariants && variantReads(pool)),
 
     close: () => pool.end(),
   };

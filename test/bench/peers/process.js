@@ -1,7 +1,7 @@
 import { createVerifier } from 'fast-jwt';
 import { openDatabase } from './database.js';
 
-export const database = openDatabase(process.env.DATABASE_URL);
+export const database = openDatabase(process.env.DATABASE_URL, process.env.HAS_VARIANTS === 'true');
 export const address = { port: Number(process.env.PORT), host: '127.0.0.1' };
 
 // By default the cache hashes each token, which fast-jwt's manual puts at ten times the cost.

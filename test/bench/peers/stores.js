@@ -1,8 +1,8 @@
 import DataLoader from 'dataloader';
 import { LRUCache } from 'lru-cache';
-import { lifetimes, memoryEntries, pageKey, productKey } from './shop.js';
+import { lifetimes, memoryEntries, pageKey, productKey, variantKey } from './shop.js';
 
-/** The request's own DataLoader, made when it is first needed. */
+/** The request's own DataLoader, made when it is first needed. No request reads both products and variants. */
 function batched(read) {
   return (context, key) => {
     context.loader ??= new DataLoader((keys) => read(context.tenant, keys));
@@ -15,9 +15,14 @@ export function byProduct(product) {
   return { product, products: (context, keys) => keys.map((key) => product(context, key)) };
 }
 
+export function byVariant(variant) {
+  return { variant, variants: (context, keys) => keys.map((key) => variant(context, key)) };
+}
+
 export function uncachedStore(database) {
   return {
     ...byProduct(batched(database.products)),
+    ...byVariant(batched(database.variants)),
     page: ({ tenant }, listing) => database.page(tenant, listing),
     invalidate() {},
   };
@@ -36,6 +41,10 @@ export function lruStore(database) {
     ...byProduct((context, key) => {
       const id = productKey(context.tenant, key);
       return cache.get(id) ?? keep(id, uncached.product(context, key), lifetimes.productMs);
+    }),
+    ...byVariant((context, key) => {
+      const id = variantKey(context.tenant, key);
+      return cache.get(id) ?? keep(id, uncached.variant(context, key), lifetimes.productMs);
     }),
     page(context, listing) {
       const id = pageKey(context.tenant, listing);

@@ -3,6 +3,7 @@ import { until } from '../../support/servers.ts';
 import { adjectives, keyOf, nouns, smallTenantSize, smallTenants } from '../catalogs.ts';
 import { figure, medianOf, ratio } from '../figures.ts';
 import { atFixedRate } from '../fixed-rate.ts';
+import { situations } from '../report.ts';
 import { listing, product, signIn } from '../requests.ts';
 import { onStage, prime } from '../stage.ts';
 import { times } from '../workloads.ts';
@@ -73,5 +74,12 @@ export default async function* (bench) {
     });
   }
   const columns = ['Flood', 'Answered/s', 'Refused/s', "Neighbour's p99 alone, ms", 'In the flood, ms'];
-  yield { title: 'A flooding tenant', columns, rows, goals };
+  const summary = situations(
+    ...rows.map(([title, , , alone, flooded]) => [
+      `A tenant's reads while another floods with ${title.toLowerCase()}`,
+      `p99 ${flooded} ms`,
+      `${alone} ms alone`,
+    ]),
+  );
+  yield { title: 'A flooding tenant', columns, rows, goals, summary };
 }

@@ -1,5 +1,6 @@
 import { figure, medianOf } from '../figures.ts';
 import { lineUp } from '../race.ts';
+import { situations } from '../report.ts';
 import { onStage } from '../stage.ts';
 import { workloads } from '../workloads.ts';
 
@@ -32,6 +33,13 @@ export default async function* (bench) {
     title: 'Redis frozen',
     columns: ['Workload', 'Requests/s', 'With Redis frozen'],
     rows: results.map(({ title, normal, frozen }) => [title, figure(normal), figure(frozen)]),
+    summary: situations(
+      ...results.map(({ title, normal, frozen }) => [
+        `${title}, with Redis frozen`,
+        `${figure(frozen)} a second`,
+        `${figure(normal)} with Redis well`,
+      ]),
+    ),
     goals: results.map(({ title, normal, frozen }) => ({
       goal: `${title}: at least 90% of the normal rate`,
       result: `${figure((100 * frozen) / normal)}%`,

@@ -2,6 +2,7 @@ import { contenders } from '../contenders.ts';
 import { figure, medianOf } from '../figures.ts';
 import { atFixedRate } from '../fixed-rate.ts';
 import { lineUp } from '../race.ts';
+import { situations } from '../report.ts';
 import { inTurn, onStage } from '../stage.ts';
 import { times, workloads } from '../workloads.ts';
 
@@ -39,7 +40,6 @@ export default async function* (bench) {
   }
   yield {
     title: 'Latency at a fixed rate',
-    isPartial: results.length < reads.length,
     columns: [
       'Workload',
       'Peer',
@@ -54,6 +54,13 @@ export default async function* (bench) {
       peer,
       ...[rate, ours.p50, theirs.p50, ours.p99, theirs.p99].map(figure),
     ]),
+    summary: situations(
+      ...results.map(({ title, ours, theirs }) => [
+        `${title}, at half the top rate of the fastest packaged peer`,
+        `p50 ${figure(ours.p50)} ms, p99 ${figure(ours.p99)} ms`,
+        `${figure(theirs.p50)} and ${figure(theirs.p99)} ms on that peer`,
+      ]),
+    ),
     goals: results.map(({ title, ours, theirs }) => ({
       goal: `${title}: p99 no worse than the peer's`,
       result: `${figure(ours.p99)} ms against ${figure(theirs.p99)} ms`,

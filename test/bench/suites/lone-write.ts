@@ -3,6 +3,7 @@ import { connect } from '../../support/servers.ts';
 import { keyOf } from '../catalogs.ts';
 import { checkAnswers, leaseMs } from '../checks.ts';
 import { figure, median, millisecondsOf, percentile } from '../figures.ts';
+import { situations } from '../report.ts';
 import { ask, setPrices } from '../requests.ts';
 import { onStage } from '../stage.ts';
 
@@ -36,6 +37,11 @@ export default async function* (bench) {
     title: 'A lone write',
     columns: ['Write', 'p50 ms', 'p99 ms'],
     rows: [row('SQL update', bare), row('setPrices', mutations)],
+    summary: situations([
+      '`setPrices` on an idle instance',
+      `p50 ${figure(median(mutations))} ms`,
+      `${figure(median(bare))} ms as plain SQL`,
+    ]),
     goals: [
       {
         goal: `At most the lease (${leaseMs} ms) plus 10 ms more than the SQL update`,

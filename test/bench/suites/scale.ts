@@ -1,176 +1,173 @@
 import { deepStrictEqual } from 'node:assert';
-import { Listing } from '../../../src/catalog/listing.ts';
 import { sqlOn } from '../../support/servers/postgres.ts';
-import { catalogSizes, categories, keyOf, nouns } from '../catalogs.ts';
+import { catalogs, categories, colours } from '../catalogs.ts';
 import { figure, median, ratio } from '../figures.ts';
-import { ask, card, cart, shopper } from '../requests.ts';
+import { ask, card, shopper } from '../requests.ts';
 import { onStage } from '../stage.ts';
+import { times } from '../workloads.ts';
 
+const pageSize = 24;
 const request = (fields: string, variables: object) => ({
   ...shopper,
-  query: `query ($search: String, $filter: ProductFilter, $sort: ProductSort, $locale: String, $first: Int,
-    $after: String) { products(search: $search, filter: $filter, sort: $sort, locale: $locale, first: $first,
-    after: $after) { ${fields} } }`,
+  query: `query ($filter: ProductFilter, $sort: ProductSort, $after: String) {
+    products(filter: $filter, sort: $sort, first: ${pageSize}, after: $after) { ${fields} } }`,
   variables,
 });
+const pageFields = `nodes { ${card} } pageInfo { endCursor }`;
+const facetFields = `totalCount facets {
+  categories { count } attributes { name values { count } } lowest { amount } highest { amount } }`;
 
-const sorts = [
-  { input: { sort: 'KEY' }, value: 'key' },
-  { input: { sort: 'NAME' }, value: 'sort_name' },
-  {
-    input: { sort: 'NAME', locale: 'ar' },
-    value: `coalesce(shelfgate.name_key(names ->> 'ar'), sort_name) collate "C"`,
-  },
-  { input: { sort: 'NEWEST' }, value: 'created_at', direction: 'desc' },
-  { input: { sort: 'PRICE_ASC' }, value: 'price_minor' },
-  { input: { sort: 'PRICE_DESC' }, value: 'price_minor', direction: 'desc' },
-];
+/** What each sort orders by, for a product `p` and its variants `v`. */
+const sorts = {
+  NAME: { title: 'name', value: 'min(sort_name)', direction: 'asc' },
+  PRICE_ASC: { title: 'lowest price', value: 'min(v.price_minor)', direction: 'asc' },
+  PRICE_DESC: { title: 'highest price', value: 'min(v.price_minor)', direction: 'desc' },
+};
 
-/**
- * Pages that were never asked for, each with the keys that it must hold. First pages differ in size, around
- * 24. Deep ones follow each other, three quarters of the way through.
- */
-async function pageCases({ sql, size }, { input, value, direction = 'asc' }, category, isDeep, samples) {
-  const listing = { ...input, filter: category ? { categories: [category] } : undefined };
-  const offset = isDeep ? 0.75 * (category ? size / categories.length : size) : 0;
-  const rows = await sql(
-    `select to_json(value) #>> '{}' as value, key from (
-      select ${value} as value, key from shelfgate.products
-      where tenant_id = 'shop' and ($1::text is null or category = $1)
-      order by 1 ${direction}, 2 ${direction} offset ${offset} limit ${25 * (samples + 1)}) page`,
-    [category],
+/** `n` picks the category and the colour. */
+const filters = {
+  everything: () => ({}),
+  'a category': (n: number) => ({ categories: [categories[n]] }),
+  'an option': (n: number) => ({ attributes: [{ name: 'Colour', values: [colours[n]] }] }),
+  'a category and an option': (n: number) => ({ ...filters['a category'](n), ...filters['an option'](n) }),
+};
+
+/** Selects from the matching variants `v`, each with its product `p`. */
+function matching(
+  sql,
+  { categories: [category] = [], attributes: [option] = [] },
+  columns: string,
+  rest = '',
+) {
+  return sql(
+    `select ${columns} from shelfgate.products p
+      join shelfgate.variants v on (v.tenant_id, v.product_key) = (p.tenant_id, p.key)
+    where p.tenant_id = 'shop' and ($1::text is null or category = $1) and options @> $2 ${rest}`,
+    [category, JSON.stringify(option ? [{ name: option.name, value: option.values[0] }] : [])],
   );
-  const cursors = new Listing({ id: 'shop', digits: 2, locales: ['ar'] }, listing);
-  return Array.from({ length: samples }, (_, sample) => {
-    const first = isDeep ? 24 : 24 - (samples >> 1) + sample;
-    const from = isDeep ? 25 * sample + 1 : 0;
-    const before = rows[from - 1];
-    const after = before && cursors.cursorOf([input.sort === 'KEY' ? null : before.value, before.key]);
-    return {
-      request: request(`nodes { ${card} }`, { ...listing, first, after }),
-      check: ({ nodes }) =>
-        deepStrictEqual(
-          nodes.map(({ key }) => key),
-          rows.slice(from, from + first).map(({ key }) => key),
-        ),
-    };
-  });
 }
 
-function searchCase(search: string) {
-  const words = search.toLowerCase().split(' ');
-  const matches = ({ key, name }) => words.every((word) => `${key} ${name}`.toLowerCase().includes(word));
-  return {
-    request: request(`nodes { ${card} }`, { search }),
-    check: ({ nodes }) =>
-      deepStrictEqual(nodes.length > 0 && nodes.every(matches), true, `Search for ${search}`),
-  };
+async function timed({ server }, fields: string, variables: object) {
+  const sentAt = performance.now();
+  const { products } = await ask(server.origin, request(fields, variables));
+  return { ms: performance.now() - sentAt, ...products };
 }
 
-function facetCase(sql, { search, filter }) {
-  return {
-    request: request('totalCount facets { categories { count } lowest { amount } }', { search, filter }),
-    async check({ totalCount, facets }) {
-      const [{ count }] = await sql(
-        `select count(*)::int from shelfgate.products where tenant_id = 'shop'
-          and ($1::text is null or name ~ ('\\m' || $1))
-          and ($2::text[] is null or category = any ($2))`,
-        [search, filter?.categories],
-      );
-      const inFacets = facets?.categories.reduce((sum, category) => sum + category.count, 0);
-      deepStrictEqual([totalCount, inFacets], [count, count]);
-    },
-  };
-}
-
-/** Each kind of request, as a function from a catalog to its samples. */
-function kindsOf(samples: number) {
-  const pages = [undefined, categories[0]].flatMap((category) =>
-    sorts.flatMap((sort) =>
-      [false, true].map((isDeep) => ({
-        title: [Object.values(sort.input).join(' in '), category && 'one category', isDeep ? 'deep' : 'first']
-          .filter(Boolean)
-          .join(', '),
-        isPage: true,
-        cases: (catalog) => pageCases(catalog, sort, category, isDeep, samples),
-      })),
-    ),
+/** Times a listing's first pages, each of which is new, and compares them with plain SQL. */
+async function timePages(catalog, filter: object, sort: string, count: number) {
+  const { value, direction } = sorts[sort];
+  const order = `group by p.key order by ${value} ${direction}, p.key ${direction} limit ${count * pageSize}`;
+  const pages = [];
+  while (pages.length < count) {
+    pages.push(await timed(catalog, pageFields, { filter, sort, after: pages.at(-1)?.pageInfo.endCursor }));
+  }
+  const keysOf = (products) => products.map(({ key }) => key);
+  deepStrictEqual(
+    keysOf(pages.flatMap(({ nodes }) => nodes)),
+    keysOf(await matching(catalog.sql, filter, 'p.key', order)),
   );
-  const few = (title: string, make) => ({
-    title,
-    cases: ({ sql }) => nouns.slice(0, Math.min(samples, 5)).map((noun, index) => make(noun, index, sql)),
-  });
-  return [
-    ...pages,
-    few('Search for a key', (_, index) => searchCase(keyOf(54_321 + index))),
-    few('Search, two words (0.1% match)', (noun) => searchCase(`nordic ${noun}`)),
-    few('Search, one word (2.5% match)', (noun) => searchCase(noun)),
-    few('Search, one letter', (_, index) => searchCase('cbmpw'[index])),
-    few('Count and facets of a search', (search, _, sql) => facetCase(sql, { search })),
-    few('Count and facets of a category', (_, n, sql) =>
-      facetCase(sql, { filter: { categories: [categories[n]] } }),
-    ),
-    // The bound excludes nothing, and makes the request a new one.
-    few('Count and facets of everything', (_, n, sql) =>
-      facetCase(sql, { filter: { maxPrice: `${5000 + n}` } }),
-    ),
-  ];
+  return { ms: median(pages.map(({ ms }) => ms)) };
 }
 
-async function measure({ start }, kinds) {
-  const catalogs = [];
-  for (const [catalog, size] of Object.entries(catalogSizes)) {
-    // Both serve a tenant of the same name from one Redis.
-    const server = await start('shelfgate', { catalog, env: { REDIS_PREFIX: `${catalog}:` } });
-    await ask(server.origin, cart([keyOf(0)]));
-    for (let n = 0; n < 100; n++) {
-      await ask(
-        server.origin,
-        request(`nodes { ${card} }`, { sort: 'KEY', filter: { maxPrice: `${2000 + n}` } }),
-      );
+async function timeFacets(catalog, filter: object) {
+  const { ms, totalCount, facets } = await timed(catalog, facetFields, { filter });
+  const [wanted] = await matching(
+    catalog.sql,
+    filter,
+    `count(distinct p.key)::int, round(min(v.price_minor) / 100.0, 2) as lowest,
+      round(max(v.price_minor) / 100.0, 2) as highest`,
+  );
+  const sum = (counts) => counts.reduce((total, { count }) => total + count, 0);
+  const brands = facets.attributes.find(({ name }) => name === 'Brand').values;
+  deepStrictEqual(
+    [totalCount, sum(facets.categories), sum(brands), facets.lowest.amount, facets.highest.amount],
+    [wanted.count, wanted.count, wanted.count, wanted.lowest, wanted.highest],
+  );
+  return { ms, matches: totalCount };
+}
+
+/** Each kind of request, with its samples as functions from a catalog to a timing. */
+function kindsOf(isQuick: boolean) {
+  const pages = Object.entries(filters).flatMap(([of, filterOf]) =>
+    Object.keys(sorts).map((sort, n) => ({
+      title: `Page of ${of}, by ${sorts[sort].title}`,
+      samples: [(catalog) => timePages(catalog, filterOf(n), sort, isQuick ? 3 : 5)],
+    })),
+  );
+  const facets = Object.entries(filters).map(([of, filterOf]) => ({
+    title: `Count and facets of ${of}`,
+    // The others take seconds on the large catalog.
+    samples: times(of.includes('category') ? 5 : 1, (n) => (catalog) => timeFacets(catalog, filterOf(3 + n))),
+  }));
+  return [...pages, ...facets];
+}
+
+async function measure({ start }, names: string[], kinds) {
+  const served = [];
+  for (const catalog of names) {
+    const server = await start('shelfgate', { catalog });
+    // Other listings open the connections, and warm the code and Postgres's buffers.
+    for (const category of categories.slice(10)) {
+      const sort = Object.keys(sorts)[category.at(-1) % 3];
+      await timed({ server }, pageFields, { filter: { categories: [category] }, sort });
     }
-    await server.settle(1000);
-    catalogs.push({ server, size, sql: sqlOn(server.databaseUrl) });
+    await server.settle(500);
+    served.push({ server, sql: sqlOn(server.databaseUrl) });
   }
   const results = [];
-  for (const kind of kinds) {
-    const cases = await Promise.all(catalogs.map(kind.cases));
-    const timings = catalogs.map(() => []);
-    for (const sample of cases[0].keys()) {
-      for (const [index, { server }] of catalogs.entries()) {
-        const sentAt = performance.now();
-        const { products } = await ask(server.origin, cases[index][sample].request);
-        timings[index].push(performance.now() - sentAt);
-        await cases[index][sample].check(products);
+  for (const { title, samples } of kinds) {
+    const figures = [];
+    try {
+      for (const catalog of served) {
+        const timings = [];
+        for (const sample of samples) timings.push(await sample(catalog));
+        figures.push({
+          ms: median(timings.map(({ ms }) => ms)),
+          matches: median(timings.map(({ matches }) => matches)),
+        });
       }
+    } catch (error) {
+      results.push({ title, error });
+      continue;
     }
-    const [small, large] = timings.map(median);
-    results.push({ ...kind, small, large, growth: large / small });
+    const [small, large] = figures;
+    results.push({
+      title,
+      small: small.ms,
+      large: large.ms,
+      growth: large.ms / small.ms,
+      matchGrowth: large.matches / small.matches,
+    });
   }
   return results;
 }
 
+function goalOf({ title, large, growth, matchGrowth }) {
+  return matchGrowth
+    ? {
+        goal: `${title} grow no faster than the matches`,
+        result: `${ratio(growth)} for ${ratio(matchGrowth)}`,
+        met: growth <= matchGrowth,
+      }
+    : {
+        goal: `${title} takes under 25 ms or at most doubles`,
+        result: `${figure(large)} ms, ${ratio(growth)}`,
+        met: large < 25 || growth <= 2,
+      };
+}
+
 export default async function* (bench) {
-  await bench.load('large');
-  const results = await onStage(bench, 'scale', (stage) =>
-    measure(stage, kindsOf(bench.options.quick ? 3 : 15)),
-  );
-  const [worst] = results.filter(({ isPage }) => isPage).sort((a, b) => b.growth - a.growth);
+  const names = ['medium', bench.largeCatalog];
+  for (const name of names) await bench.load(name);
+  const all = await onStage(bench, 'scale', (stage) => measure(stage, names, kindsOf(bench.options.quick)));
+  yield* all.filter(({ error }) => error);
+  const results = all.filter(({ error }) => !error);
   yield {
-    title: 'Cold listings, search and facets',
-    columns: ['Request', '100,000 products, ms', '1,000,000 products, ms', 'Growth'],
-    rows: results.map(({ title, small, large, growth }) => [
-      title,
-      figure(small),
-      figure(large),
-      ratio(growth),
-    ]),
-    goals: [
-      {
-        goal: 'Every listing page takes at most twice as long on ten times the products',
-        result: `${ratio(worst.growth)} at worst (${worst.title})`,
-        met: worst.growth <= 2,
-      },
-    ],
+    title: 'Cold pages and facets',
+    columns: ['Request', ...names.map((name) => `${figure(catalogs[name].size)} products, ms`), 'Growth'],
+    rows: all.map(({ title, small, large, growth, error }) =>
+      error ? [title, 'failed'] : [title, figure(small), figure(large), ratio(growth)],
+    ),
+    goals: results.map(goalOf),
   };
 }

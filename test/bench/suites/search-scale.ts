@@ -36,7 +36,8 @@ async function measure({ start }, catalog: string, caller, rounds: number) {
 }
 
 export default async function* (bench) {
-  await bench.load('large');
+  const catalog = bench.options.quick ? 'small' : 'million';
+  await bench.load(catalog);
   const rounds = Math.min(bench.options.rounds, 3);
   const [large, beside, alone] = await onStage(bench, 'search-scale', async (stage) => {
     const [stall] = smallTenants;
@@ -46,8 +47,8 @@ export default async function* (bench) {
       `insert into shelfgate.tenants values ('${stall}', 'USD', 2); ${insertSql([stall], 0, smallTenantSize)}; analyze`,
     );
     return [
-      await measure(stage, 'large', shopper, rounds),
-      await measure(stage, 'large', signIn(stall), rounds),
+      await measure(stage, catalog, shopper, rounds),
+      await measure(stage, catalog, signIn(stall), rounds),
       await measure(stage, 'copy_alone', signIn(stall), rounds),
     ];
   });
@@ -55,7 +56,6 @@ export default async function* (bench) {
   const growth = Math.max(...beside.map((times, kind) => median(times) / median(alone[kind])));
   yield {
     title: 'The first page of a cold search',
-    isPartial: true,
     columns: [
       'Search',
       '1,000,000 products, median ms',

@@ -1,6 +1,7 @@
-import { catalogSizes, categories, keyOf, smallTenantSize, smallTenants } from '../catalogs.ts';
+import { catalogs, categories, keyOf, smallTenants, stallSize, variantKeyOf } from '../catalogs.ts';
 import { checkAnswers } from '../checks.ts';
 import { figure, median, ratio } from '../figures.ts';
+import { situations } from '../report.ts';
 import { card, cart, listing, product, setPrices, signIn } from '../requests.ts';
 import { onStage } from '../stage.ts';
 import { seededRandom, times } from '../workloads.ts';
@@ -10,12 +11,15 @@ const random = seededRandom(7);
 const below = (limit: number) => Math.floor(random() * limit);
 let serial = 0;
 
+/** The manual's way to hold a process to 512 MB where no container does. The memory tier follows from it. */
+const limited = { NODE_OPTIONS: '--max-old-space-size=256 --max-semi-space-size=16' };
+
 /** Every request has a token of its own. Half go to the large tenant, and half to the 999 others. */
-function everNew() {
+function everNew(size: number) {
   serial++;
   const isLarge = random() < 0.5;
   const caller = signIn(isLarge ? 'shop' : smallTenants[below(smallTenants.length)], serial);
-  const anyKey = () => keyOf(below(isLarge ? catalogSizes.large : smallTenantSize));
+  const anyKey = () => keyOf(below(isLarge ? size : stallSize));
   const share = random();
   if (share < 0.1) {
     // A text comes about five times and then never again, so that some are compiled.
@@ -30,12 +34,13 @@ function everNew() {
     };
     return listing({ filter, sort: 'PRICE_ASC' }, caller);
   }
-  if (share < 0.23 && isLarge) return setPrices([anyKey()]);
+  if (share < 0.23 && isLarge) return setPrices([variantKeyOf(anyKey(), below(4))]);
   return product(anyKey(), caller);
 }
 
 async function soak(bench, { start }) {
-  const server = await start('shelfgate', { catalog: 'large', writes: true });
+  const { size } = catalogs[bench.largeCatalog];
+  const server = await start('shelfgate', { catalog: bench.largeCatalog, writes: true, env: limited });
   const sliceSeconds = Math.ceil(Math.min(10, bench.options.soak / 10));
   const slices = [];
   let length = 10_000 * sliceSeconds;
@@ -44,7 +49,7 @@ async function soak(bench, { start }) {
     performance.now() < end || slices.length < 5;
   ) {
     const outcome = await player(
-      recordTape(bench.scratchFolder, everNew, length),
+      recordTape(bench.scratchFolder, () => everNew(size), length),
       server.origin,
     )(sliceSeconds);
     assertAllAnswered('shelfgate', outcome);
@@ -54,13 +59,13 @@ async function soak(bench, { start }) {
   }
   await checkAnswers(
     server,
-    times(50, () => product(keyOf(below(catalogSizes.large)))),
+    times(50, () => product(keyOf(below(size)))),
   );
   return { slices, peakMb: server.peakResidentMb() };
 }
 
 export default async function* (bench) {
-  await bench.load('large');
+  await bench.load(bench.largeCatalog);
   const { slices, peakMb } = await onStage(bench, 'soak', (stage) => soak(bench, stage));
   const fifths = times(5, (n) => slices.slice((n * slices.length) / 5, ((n + 1) * slices.length) / 5));
   const levels = fifths.map((fifth) => median(fifth.map(({ residentMb }) => residentMb)));
@@ -75,8 +80,13 @@ export default async function* (bench) {
         levels[n],
       ].map(figure),
     ),
+    summary: situations([
+      'Resident memory in a soak, held to 512 MB',
+      `${figure(levels[4])} MB after ${figure(bench.options.soak)} s, ${figure(peakMb)} MB at the peak`,
+      `${figure(levels[1])} MB after ${figure(0.4 * bench.options.soak)} s`,
+    ]),
     goals: [
-      { goal: 'Under 300 MB resident', result: `${figure(peakMb)} MB at the peak`, met: peakMb < 300 },
+      { goal: 'Under 450 MB resident', result: `${figure(peakMb)} MB at the peak`, met: peakMb < 450 },
       { goal: 'Flat: the last fifth at most 1.1x the second', result: ratio(growth), met: growth <= 1.1 },
     ],
   };

@@ -4,6 +4,7 @@ import { createInterface } from 'node:readline';
 import { connect, until } from '../../support/servers.ts';
 import { keyOf } from '../catalogs.ts';
 import { figure, percentile } from '../figures.ts';
+import { situations } from '../report.ts';
 import { shopper } from '../requests.ts';
 import { onStage } from '../stage.ts';
 import { times } from '../workloads.ts';
@@ -71,6 +72,10 @@ export default async function* (bench) {
     rows: [
       [count, changes, percentile(delays, 50) ?? 0, percentile(delays, 99) ?? 0, residentMb].map(figure),
     ],
+    summary: situations([
+      `A price change reaching ${figure(count)} subscribers`,
+      `p50 ${figure(percentile(delays, 50) ?? 0)} ms, p99 ${figure(percentile(delays, 99) ?? 0)} ms`,
+    ]),
     goals: [
       {
         goal: 'Every subscriber gets every change',

@@ -2,35 +2,29 @@ import { contenders } from '../contenders.ts';
 import { figure, ratio } from '../figures.ts';
 import { fastestPackaged, lineUp, race } from '../race.ts';
 import { onStage } from '../stage.ts';
-import { mainWorkloads, workloads } from '../workloads.ts';
+import { type Workload, workloads } from '../workloads.ts';
 
-/** How many times a peer's rate Shelfgate is to reach. */
-function targetsOf(workload: string) {
-  if (mainWorkloads.includes(workload)) return { packaged: 2, lru: 1.5 };
-  const others = {
-    aliases: { lru: 1.5 },
-    redis: { 'yoga-keyv': 2 },
-    'redis-cart': { 'yoga-keyv': 2 },
-    cold: { 'yoga-keyv': 1 },
-  };
-  return others[workload] ?? {};
+function goalsOf({ target, sufficientRate = Infinity }: Workload, ours, peer, baseline) {
+  const goals = [];
+  if (target && peer) {
+    const otherwise = sufficientRate < Infinity ? `, or ${figure(sufficientRate)} a second` : '';
+    goals.push({
+      goal: `At least ${target}x the fastest packaged peer (${contenders[peer.name].title})${otherwise}`,
+      result: `${ratio(ours.rate / peer.rate)}, ${figure(ours.rate)} a second`,
+      met: ours.rate >= Math.min(target * peer.rate, sufficientRate),
+    });
+  }
+  if (baseline) {
+    const share = ours.rate / baseline.rate;
+    goals.push({ goal: 'At least 0.9x the baseline', result: ratio(share), met: share >= 0.9 });
+  }
+  return goals;
 }
 
-function goalsOf(workload: string, results) {
-  const named = (wanted: string) => results.find(({ name }) => name === wanted);
-  return Object.entries(targetsOf(workload)).flatMap(([rival, target]) => {
-    const peer = rival === 'packaged' ? fastestPackaged(results) : named(rival);
-    if (!peer || !named('shelfgate')) return [];
-    const { title } = contenders[peer.name];
-    const reached = named('shelfgate').rate / peer.rate;
-    const goal = `At least ${target}x ${rival === 'packaged' ? `the fastest packaged peer (${title})` : title}`;
-    return { goal, result: ratio(reached), met: reached >= target };
-  });
-}
-
-function sectionOf(workload: string, results) {
+function sectionOf(workload: Workload, results) {
   const columns = [
     'Server',
+    'Rounds',
     'Requests/s',
     'p50 ms',
     'p99 ms',
@@ -41,26 +35,47 @@ function sectionOf(workload: string, results) {
   ];
   if (results.some(({ stale }) => stale)) columns.push('Stale after mutation', 'Stale after SQL');
   const rows = results.map(
-    ({ name, rate, p50, p99, cpuMicroseconds, residentMb, statements, redisHits, stale }) => [
+    ({ name, rounds, rate, p50, p99, cpuMicroseconds, residentMb, statements, redisHits, stale }) => [
       contenders[name].title,
-      ...[rate, p50, p99, cpuMicroseconds, residentMb, statements, redisHits].map(figure),
+      ...[rounds, rate, p50, p99, cpuMicroseconds, residentMb, statements, redisHits].map(figure),
       ...(stale ? [stale.afterMutation, stale.afterSql].map((count) => `${count} of ${stale.probes}`) : []),
     ],
   );
-  return { id: workload, title: workloads[workload].title, columns, rows, goals: goalsOf(workload, results) };
+  const named = (wanted: string) => results.find(({ name }) => name === wanted);
+  const [ours, peer, lru] = [named('shelfgate'), fastestPackaged(results), named('lru')];
+  const { title } = workload;
+  const summary = ours &&
+    peer && [
+      title,
+      figure(ours.rate),
+      figure(peer.rate),
+      ratio(ours.rate / peer.rate),
+      contenders[peer.name].title,
+      lru ? figure(lru.rate) : '',
+    ];
+  return {
+    title,
+    columns,
+    rows,
+    goals: ours ? goalsOf(workload, ours, peer, named('baseline')) : [],
+    summary: { table: 'throughput', rows: summary ? [summary] : [] },
+  };
 }
 
 export default async function* (bench) {
-  for (const name of bench.options.workloads ?? Object.keys(workloads)) {
+  const { options } = bench;
+  const isWanted = (server: string) =>
+    server === 'baseline' ? options.baseline : (options.servers?.includes(server) ?? true);
+  for (const name of options.workloads ?? Object.keys(workloads)) {
     const workload = workloads[name];
-    const usual = workload.peers ? ['shelfgate', ...workload.peers] : Object.keys(contenders);
-    const names = usual.filter((server) => bench.options.servers?.includes(server) ?? true);
+    const names = ['shelfgate', ...workload.peers].filter(isWanted);
     if (names.length === 0) continue;
-    if (workload.isCold) await bench.load('large');
+    await bench.load(workload.catalog ?? 'small');
+    if (names.includes('baseline')) await bench.load('baseline');
     console.error(workload.title);
-    const results = await onStage(bench, name, async (stage) =>
-      race(bench, stage, workload, await lineUp(bench, stage, workload, names)),
-    );
-    yield { ...sectionOf(name, results), isPartial: names.length < usual.length };
+    // One workload's failure does not cost the others their run.
+    yield onStage(bench, name, async (stage) =>
+      sectionOf(workload, await race(bench, stage, workload, await lineUp(bench, stage, workload, names))),
+    ).catch((error) => ({ title: workload.title, error }));
   }
 }

@@ -2,7 +2,6 @@ import { attach } from '../../../src/postgres/attach/attach.ts';
 import { withCommandClient } from '../../../src/postgres/command-client.ts';
 import { until } from '../../support/servers.ts';
 import { dump, restore } from './postgres-faults.ts';
-import { leaseMs } from './shelf.ts';
 import { listOf, minor, upsertSql } from './writes.ts';
 
 export function attachTenants(url: string, request) {
@@ -106,7 +105,7 @@ export const schemaChanges = {
         await postgres.sql('drop schema shelfgate cascade; create schema shelfgate');
         await restore(postgres.url, unattached, '--schema=shelfgate', '--single-transaction');
         await attachTenants(postgres.url, request(price));
-        for (const done of ends) done(leaseMs);
+        for (const done of ends) done(checker.leaseMs);
         await checker.sweep();
       }
     }),

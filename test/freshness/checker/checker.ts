@@ -4,7 +4,7 @@ import { until } from '../../support/servers.ts';
 import { Judge, styles } from './judge.ts';
 import { probesOf } from './probes.ts';
 import { seeded } from './random.ts';
-import { leaseMs, Shelf } from './shelf.ts';
+import { Shelf } from './shelf.ts';
 import { builtInStorage, mutationFor } from './writes.ts';
 
 const readerCount = 6;
@@ -23,7 +23,7 @@ export class Checker {
   targets;
   readonly random;
   /** How long plain SQL may take to show. */
-  leaseMs = leaseMs;
+  leaseMs: number;
 
   readonly #seed: string;
   readonly #pool: pg.Pool;
@@ -35,13 +35,14 @@ export class Checker {
   #loops: Promise<void>[] = [];
   #isRunning = true;
 
-  constructor({ seed, instances, databaseUrl, storage = builtInStorage }) {
+  constructor({ seed, instances, databaseUrl, leaseMs, storage = builtInStorage }) {
     const names = ['north alder', 'north birch', 'north cedar', 'south alder'];
     this.shelves = names.map((name) => new Shelf(...name.split(' '), storage.isFlat));
     this.#probes = this.shelves.flatMap(probesOf);
     this.#storage = storage;
     this.#databaseUrl = databaseUrl;
     this.#seed = seed;
+    this.leaseMs = leaseMs;
     this.targets = instances;
     this.random = seeded(`${seed} faults`);
     // A connection's error also fails the query that uses it.
@@ -55,9 +56,9 @@ export class Checker {
       const rows = shelf.keys.slice(1).map((key) => shelf.newRow(key, this.random));
       const done = shelf.begin(new Map(rows.map((row) => [row.key, row])));
       await this.#pool.query(this.#storage.sqlFor(shelf.tenant, { rows }));
-      done(leaseMs);
+      done(this.leaseMs);
     }
-    await sleep(leaseMs);
+    await sleep(this.leaseMs);
     this.#loops = [
       ...this.shelves.map((shelf, index) => this.#writer(shelf, seeded(`${this.#seed} writer ${index}`))),
       ...Array.from({ length: readerCount }, (_, index) =>

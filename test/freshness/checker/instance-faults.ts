@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from '../../support/servers.ts';
-import { leaseMs } from './shelf.ts';
 
 // These need instances that are processes.
 
@@ -25,7 +24,7 @@ export const instanceFaults = {
         await checker.holding(async () => {
           checker.targets = instances;
           // The first requests are already waiting when it wakes.
-          const woken = sleep(4 * leaseMs).then(() => process.kill(paused.pid, 'SIGCONT'));
+          const woken = sleep(4 * checker.leaseMs).then(() => process.kill(paused.pid, 'SIGCONT'));
           await Promise.all([checker.sweep(), woken]);
         });
       } finally {

@@ -4,7 +4,6 @@ import { text } from 'node:stream/consumers';
 import { withCommandClient } from '../../../src/postgres/command-client.ts';
 import { changeLease } from '../../../src/postgres/lease.ts';
 import { connect, postgresBin, until } from '../../support/servers.ts';
-import { leaseMs } from './shelf.ts';
 import { builtInStorage, minor } from './writes.ts';
 
 export function dump(url: string) {
@@ -66,7 +65,8 @@ export const quietPostgresFaults = {
     const change = (ms) =>
       withCommandClient({ url: postgres.url, embedded: false }, (client) => changeLease(client, ms));
     const someWrites = () => checker.progress({ mutations: 2, sqlWrites: 2 });
-    checker.leaseMs = 120;
+    const { leaseMs } = checker;
+    checker.leaseMs = 5 * leaseMs;
     await rig.withIdle(instances[0], () => change(checker.leaseMs));
     await someWrites();
     await rig.withIdle(instances[1], () => change(leaseMs));
@@ -116,7 +116,7 @@ export const quietPostgresFaults = {
       let row = { ...shelf.newRow(key, checker.random), status: 'ACTIVE', category: shelf.categories[0] };
       let done = becomes(row);
       await postgres.sql(builtInStorage.sqlFor(shelf.tenant, { rows: [row] }));
-      done(leaseMs);
+      done(checker.leaseMs);
 
       const variant = { ...row.variants[0], price: '10000000.00' };
       const session = await connect(postgres.url);
@@ -126,12 +126,12 @@ export const quietPostgresFaults = {
       row = { ...row, category: shelf.categories[1] };
       done = becomes(row);
       await postgres.sql(`update shelfgate.products set category = '${row.category}' ${where} '${key}'`);
-      done(leaseMs);
+      done(checker.leaseMs);
       await checker.sweep();
 
       done = becomes({ ...row, variants: row.variants.with(0, variant) });
       await session.sql('commit');
-      done(leaseMs);
+      done(checker.leaseMs);
       await checker.sweep();
       await session.end();
     }),
@@ -155,7 +155,7 @@ const restoreOldDump =
       if (!options.includes('--single-transaction')) for (const shelf of shelves) shelf.begin(new Map());
       const ends = shelves.map((shelf, index) => shelf.begin(states[index]));
       await restore(postgres.url, archive, '--clean', ...options);
-      for (const done of ends) done(leaseMs);
+      for (const done of ends) done(checker.leaseMs);
       await checker.sweep();
     });
   };

@@ -1,4 +1,3 @@
-export const leaseMs = 25;
 export const colours = ['red', 'blue'];
 export const brands = ['Acme', 'Bolt'];
 export const sizes = ['S', 'M', 'L'];

@@ -3,7 +3,7 @@ import { connect, createServer } from 'node:net';
 import { freePort } from './ports.ts';
 
 /** A TCP proxy to a loopback port, which can delay or lose what passes through it. */
-export async function startProxy(targetPort: number) {
+export async function startProxy(targetPort: number, { roundTripMs = 0 } = {}) {
   const links = new Set();
   let state = 'passing';
   let accepted = 0;
@@ -13,9 +13,12 @@ export async function startProxy(targetPort: number) {
       if (link.state === 'passing') deliver();
       if (link.state === 'holding') link.held.push(deliver);
     };
-    from.on('data', (bytes) => pass(() => to.write(bytes)));
+    // Timers of one length fire in order.
+    const send = (deliver: () => void) =>
+      roundTripMs ? setTimeout(pass, roundTripMs / 2, deliver) : pass(deliver);
+    from.on('data', (bytes) => send(() => to.write(bytes)));
     from.on('error', () => {});
-    from.on('close', () => pass(() => to.end()));
+    from.on('close', () => send(() => to.end()));
   }
 
   const server = createServer({ noDelay: true }, (client) => {

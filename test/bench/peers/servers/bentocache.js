@@ -3,8 +3,8 @@ import { memoryDriver } from 'bentocache/drivers/memory';
 import { redisBusDriver, redisDriver } from 'bentocache/drivers/redis';
 import { mercuriusOver } from '../mercurius.js';
 import { address, database } from '../process.js';
-import { lifetimes, memoryEntries, pageKey, productKey } from '../shop.js';
-import { byProduct, uncachedStore } from '../stores.js';
+import { lifetimes, memoryEntries, pageKey, productKey, variantKey } from '../shop.js';
+import { byProduct, byVariant, uncachedStore } from '../stores.js';
 
 const { hostname, port } = new URL(process.env.REDIS_URL);
 const connection = { host: hostname, port: Number(port) };
@@ -14,7 +14,7 @@ const cache = new BentoCache({
   stores: {
     tiers: bentostore()
       .useL1Layer(memoryDriver({ maxItems: memoryEntries, serialize: false }))
-      .useL2Layer(redisDriver({ connection }))
+      .useL2Layer(redisDriver({ connection: { ...connection, enableAutoPipelining: true } }))
       .useBus(redisBusDriver({ connection })),
   },
 }).use('tiers');
@@ -23,6 +23,9 @@ const uncached = uncachedStore(database);
 await mercuriusOver({
   ...byProduct((context, key) =>
     cache.getOrSet({ key: productKey(context.tenant, key), factory: () => uncached.product(context, key) }),
+  ),
+  ...byVariant((context, key) =>
+    cache.getOrSet({ key: variantKey(context.tenant, key), factory: () => uncached.variant(context, key) }),
   ),
   page: (context, listing) =>
     cache.getOrSet({
