@@ -118,7 +118,6 @@ async function measure({ postgres, start }, options) {
   const [typed, common] = [own(exact), own(sets[0].all)];
   return {
     title: `Search on ${products.all.length.toLocaleString('en')} products, seed ${options.seed}`,
-    isPartial: true,
     columns: [
       'Queries',
       'Count',
