@@ -98,7 +98,9 @@ export async function upsertProducts(
   const result = await writing
     .commit(storing(tenant, patches, actor))
     .catch((error: unknown) => rejected(ruleError(error, 'products')));
-  writing.wrote(result.products.map(({ key }) => key));
+  if (result.userErrors.length > 0) return result;
+  writing.wrote(patches.map(({ key }) => key));
+  writing.placed(patches.flatMap(({ variants = [] }) => variants.map(({ key }) => key)));
   return result;
 }
 

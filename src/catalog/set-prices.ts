@@ -6,6 +6,7 @@ import { defaultList, type PriceList } from '../domain/prices.ts';
 import type { Tenant } from '../postgres/catalog/tenant.ts';
 import type { Work } from '../postgres/connections.ts';
 import { newAuthor } from '../postgres/prices/author.ts';
+import { holdList } from '../postgres/prices/lists.ts';
 import { holdersOf, type PriceChange } from '../postgres/writes/prices.ts';
 import { breaksTableRule } from '../postgres/writes/products.ts';
 import { keepReceipt, takeKey } from '../postgres/writes/receipts.ts';
@@ -27,6 +28,9 @@ export interface SetPricesInput {
 }
 
 const idempotencyPath = ['input', 'idempotencyKey'];
+
+const unknownList = (id: string) =>
+  rejected([userError('NOT_FOUND', ['input', 'list'], `There is no price list ${quoted(id)}.`)]);
 
 function readChanges(list: PriceList, input: SetPricesInput, check: InputCheck): PriceChange[] {
   const { prices, currencyCode, idempotencyKey } = input;
@@ -67,7 +71,8 @@ function changing(tenant: Tenant, request: PriceRequest, input: SetPricesInput):
       const message = `${quoted(key)} was already used for other prices.`;
       return rejected([userError('IDEMPOTENCY_CONFLICT', idempotencyPath, message)]);
     }
-    const result = await changeAlone(query, tenant, request);
+    const isListed = await holdList(query, tenant.id, request.list);
+    const result = isListed ? await changeAlone(query, tenant, request) : unknownList(request.list.id);
     if (input.dryRun || result.userErrors.length > 0) {
       rollBack();
       return { ...result, changeId: null };
@@ -92,10 +97,7 @@ export async function setPrices(
   }
   enforceLimit(input.prices.length, limits.mutationRows, 'rows in a mutation');
   const list = tenant.lists.get(input.list ?? defaultList);
-  if (!list) {
-    const message = `There is no price list ${quoted(input.list ?? '')}.`;
-    return rejected([userError('NOT_FOUND', ['input', 'list'], message)]);
-  }
+  if (!list) return unknownList(input.list ?? '');
   const check = new InputCheck(tenant);
   if (list.id !== defaultList && !source.isBuiltIn) {
     check.fail(

@@ -28,6 +28,7 @@ export class Writing {
   readonly #tenant: Tenant;
   /** Product keys by list. The default list's prices are in the product's own copy. */
   #written = new Map<string, Set<string>>();
+  #variantKeys: string[] = [];
   #committedAt: number | undefined;
 
   constructor(services: WritingServices, tenant: Tenant) {
@@ -64,6 +65,11 @@ export class Writing {
       this.#written.set(list, (this.#written.get(list) ?? new Set<string>()).add(key));
   }
 
+  /** For variants that may be new to their products, which `wrote` is told of. */
+  placed(variantKeys: readonly string[]): void {
+    this.#variantKeys = this.#variantKeys.concat(variantKeys);
+  }
+
   /** Resolves when every instance is bound to show the writes. It never rejects: they are committed. */
   async settle(): Promise<void> {
     if (this.#committedAt === undefined) return;
@@ -77,10 +83,12 @@ export class Writing {
   }
 
   async #writeThrough(written: ReadonlyMap<string, ReadonlySet<string>>): Promise<void> {
+    const variantKeys = [...new Set(this.#variantKeys.splice(0))];
     await this.#services.lease.catchUp();
-    const { product, prices } = this.#services.caches;
-    await Promise.all(
-      Array.from(written, ([list, keys]) =>
+    const { product, prices, variant } = this.#services.caches;
+    await Promise.all([
+      variantKeys.length > 0 && variant.writeThrough(this.#tenant, variantKeys),
+      ...Array.from(written, ([list, keys]) =>
         list === defaultList
           ? product.writeThrough(this.#tenant, [...keys])
           : prices.writeThrough(
@@ -88,6 +96,6 @@ export class Writing {
               Array.from(keys, (key) => ({ list, key })),
             ),
       ),
-    );
+    ]);
   }
 }

@@ -8,6 +8,8 @@ export const limits = {
   pageRows: 250,
   mutationRows: 1000,
   mutationVariants: 10_000,
+  /** Those of the products that a mutation touches, which are read back whole. */
+  writtenVariants: 100_000,
   keyCharacters: 200,
   /** Slugs and categories, which must fit in an index entry. */
   labelCharacters: 255,

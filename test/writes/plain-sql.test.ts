@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
 import { hasServers } from '../support/servers.ts';
 import { createStore } from './fixture.ts';
@@ -105,6 +106,17 @@ describe.skipIf(!hasServers)('plain SQL on products and variants', () => {
       }
     },
   );
+
+  test("the manual's example gives the prices that it names", async () => {
+    const { sql, addTenant, as } = await createStore();
+    const page = await readFile(new URL('../../docs/tables.md', import.meta.url), 'utf8');
+    await sql(/```sql(.*?)```/s.exec(page)[1]);
+    await addTenant('demo');
+    const { data } = await (await as('demo'))(
+      '{ variantsByKey(keys: ["cup", "apron-s", "apron-l"]) { price { amount } } }',
+    );
+    expect(data.variantsByKey.map(({ price }) => price.amount)).toEqual(['4.50', '19.00', '15.00']);
+  });
 
   test('a role with rights on the products alone can write them', async () => {
     const { sql, database, priceElsewhere, elsewhere } = await createStore();

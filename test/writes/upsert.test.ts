@@ -1,4 +1,5 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { limits } from '../../src/domain/limits.ts';
 import { hasServers } from '../support/servers.ts';
 import { codes, createStore, sized } from './fixture.ts';
 
@@ -129,6 +130,33 @@ describe.skipIf(!hasServers)('upsertProducts', () => {
     expect((await upsert({ key: 'hat', images: images(251) })).message).toMatch(/250 images/);
     const many = [...'abcdef'].map((key) => ({ key, variants: variants(2000, key) }));
     expect((await upsert(...many)).message).toMatch(/10000 variants in a mutation/);
+  });
+
+  test('the variants that it wrote are read without Postgres', async () => {
+    const { upsert, setPrices, query, parts } = await createStore();
+    const { product, variant, prices } = parts.caches;
+    const fills = [product, variant, prices].map((cache) => vi.spyOn(cache, 'writeThrough'));
+    await upsert({ key: 'hat', variants: [{ key: 'h' }] });
+    await setPrices([{ key: 'h', amount: '3' }], { list: 'eu' });
+    await vi.waitFor(
+      () => expect(fills.map(({ mock }) => mock.settledResults[0]?.type)).toEqual(Array(3).fill('fulfilled')),
+      5000,
+    );
+    const { data, extensions } = await query(
+      'query @explain { variantsByKey(keys: ["h"]) { price(list: "eu") { amount } } }',
+    );
+    expect([data.variantsByKey[0].price.amount, extensions.explain.sqlCalls]).toEqual(['3.00', 0]);
+  });
+
+  test('a change to products that are too large to give back is refused', async () => {
+    const { upsert, sql, column } = await createStore();
+    const limit = vi.spyOn(limits, 'writtenVariants', 'get').mockReturnValue(1 as never);
+    onTestFinished(() => limit.mockRestore());
+    await sql("update shelfgate.products set name = 'Old'");
+    expect((await upsert({ key: 'shirt', name: 'New' })).message).toMatch(
+      /variants in the products .*; got 2/,
+    );
+    expect(await column('select distinct name from shelfgate.products')).toEqual(['Old']);
   });
 
   test('of concurrent claims to one key, exactly one is stored', async () => {

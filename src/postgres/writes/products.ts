@@ -1,3 +1,4 @@
+import { enforceLimit, limits } from '../../domain/limits.ts';
 import { defaultList } from '../../domain/prices.ts';
 import type { Product } from '../../domain/product.ts';
 import {
@@ -12,13 +13,20 @@ import { Path } from '../catalog/path.ts';
 import { Place } from '../catalog/place.ts';
 import type { Tenant } from '../catalog/tenant.ts';
 import { type Query, sqlState } from '../connections.ts';
-import { type Bind, statementFor } from '../statement.ts';
-import { fewRows, type Patches, statementOver } from './patches.ts';
+import { type Bind, onlyRow, statementFor } from '../statement.ts';
+import { fewRows, ofTenant, type Patches, statementOver } from './patches.ts';
 import { effectivePatches } from './upsert.ts';
 
 /** Whether a table's own rules rejected a write: a constraint, or a trigger that raised an exception. */
 export function breaksTableRule(error: unknown): boolean {
   return /^(23|P0001)/.test(sqlState(error) ?? '');
+}
+
+async function enforceSize(query: Query, tenant: Tenant, keys: readonly string[]): Promise<void> {
+  if (!tenant.source.isBuiltIn || keys.length * limits.productVariants <= limits.writtenVariants) return;
+  const text = `select count(*)::integer from shelfgate.variants where ${ofTenant} and product_key = any ($2)`;
+  const { count } = onlyRow(await query<{ count: number }>({ text, values: [tenant.id, keys] }));
+  enforceLimit(count, limits.writtenVariants, 'variants in the products that a mutation touches');
 }
 
 /**
@@ -31,6 +39,7 @@ export async function readWritten(
   keys: readonly string[],
   list = defaultList,
 ): Promise<Map<string, Product>> {
+  await enforceSize(query, tenant, keys);
   const { mapping, key, keyType } = tenant.source;
   const rows = Path.bare(new Place({ ...mapping.products, where: undefined, nested: [] }));
   const sql = (bind: Bind) => `select $1::text, ${productJson(tenant, bind)} as product,
