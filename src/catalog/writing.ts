@@ -22,13 +22,17 @@ export interface WritingServices {
 /** The longest that an answer is held for the write-through, which only saves a later miss. */
 const writeThroughWaitMs = 150;
 
+const nothingWritten = () => ({
+  products: new Set<string>(),
+  variants: new Set<string>(),
+  prices: new Map<string, { list: string; key: string }>(),
+});
+
 /** One request's mutations, from their commits to the moment when they may be acknowledged. */
 export class Writing {
   readonly #services: WritingServices;
   readonly #tenant: Tenant;
-  /** Product keys by list. The default list's prices are in the product's own copy. */
-  #written = new Map<string, Set<string>>();
-  #variantKeys: string[] = [];
+  #written = nothingWritten();
   #committedAt: number | undefined;
 
   constructor(services: WritingServices, tenant: Tenant) {
@@ -60,42 +64,38 @@ export class Writing {
     return result;
   }
 
+  /** A change in any list outdates the product's own copy too. */
   wrote(productKeys: readonly string[], list = defaultList): void {
-    for (const key of productKeys)
-      this.#written.set(list, (this.#written.get(list) ?? new Set<string>()).add(key));
+    for (const key of productKeys) {
+      this.#written.products.add(key);
+      if (list !== defaultList) this.#written.prices.set(`${list} ${key}`, { list, key });
+    }
   }
 
   /** For variants that may be new to their products, which `wrote` is told of. */
   placed(variantKeys: readonly string[]): void {
-    this.#variantKeys = this.#variantKeys.concat(variantKeys);
+    for (const key of variantKeys) this.#written.variants.add(key);
   }
 
   /** Resolves when every instance is bound to show the writes. It never rejects: they are committed. */
   async settle(): Promise<void> {
     if (this.#committedAt === undefined) return;
-    const written = this.#written;
-    this.#written = new Map();
     await Promise.all([
       this.#services.lease.outlast(this.#committedAt),
-      written.size > 0 &&
-        withDeadline(this.#writeThrough(written), writeThroughWaitMs, () => {}).catch(() => {}),
+      this.#written.products.size > 0 &&
+        withDeadline(this.#writeThrough(), writeThroughWaitMs, () => {}).catch(() => {}),
     ]);
   }
 
-  async #writeThrough(written: ReadonlyMap<string, ReadonlySet<string>>): Promise<void> {
-    const variantKeys = [...new Set(this.#variantKeys.splice(0))];
-    await this.#services.lease.catchUp();
-    const { product, prices, variant } = this.#services.caches;
+  async #writeThrough(): Promise<void> {
+    const { lease, caches } = this.#services;
+    const { products, variants, prices } = this.#written;
+    this.#written = nothingWritten();
+    await lease.catchUp();
     await Promise.all([
-      variantKeys.length > 0 && variant.writeThrough(this.#tenant, variantKeys),
-      ...Array.from(written, ([list, keys]) =>
-        list === defaultList
-          ? product.writeThrough(this.#tenant, [...keys])
-          : prices.writeThrough(
-              this.#tenant,
-              Array.from(keys, (key) => ({ list, key })),
-            ),
-      ),
+      caches.product.writeThrough(this.#tenant, [...products]),
+      variants.size > 0 && caches.variant.writeThrough(this.#tenant, [...variants]),
+      prices.size > 0 && caches.prices.writeThrough(this.#tenant, [...prices.values()]),
     ]);
   }
 }

@@ -139,7 +139,8 @@ describe.skipIf(!hasServers)('upsertProducts', () => {
     await upsert({ key: 'hat', variants: [{ key: 'h' }] });
     await setPrices([{ key: 'h', amount: '3' }], { list: 'eu' });
     await vi.waitFor(
-      () => expect(fills.map(({ mock }) => mock.settledResults[0]?.type)).toEqual(Array(3).fill('fulfilled')),
+      () =>
+        expect(fills.map(({ mock }) => mock.settledResults.at(-1)?.type)).toEqual(Array(3).fill('fulfilled')),
       5000,
     );
     const { data, extensions } = await query(
