@@ -1,4 +1,5 @@
 import { quoted } from '../domain/errors.ts';
+import type { Currency } from '../domain/money.ts';
 import { homeLocale } from './currency-signs.ts';
 import { FileError } from './file-error.ts';
 import type { DecimalMark, PriceReader } from './prices.ts';
@@ -6,29 +7,26 @@ import type { DecimalMark, PriceReader } from './prices.ts';
 interface Sighting {
   count: number;
   readonly where: string;
+  readonly currency: Currency;
 }
 
 /** Decides one decimal mark for a file from all of its prices. */
 export class DecimalVote {
-  readonly #prices: PriceReader;
   /** Prices that are well formed under one mark only, by that mark. */
   readonly #proofs = new Map<DecimalMark, Sighting>();
   /** Prices like 1,250 that have two values, by the mark they hold. */
   readonly #doubts = new Map<DecimalMark, Sighting>();
 
-  constructor(prices: PriceReader) {
-    this.#prices = prices;
-  }
-
-  add(cell: string, line: number): void {
-    const readings = this.#prices.readings(cell);
+  add(cell: string, line: number, prices: PriceReader): void {
+    const readings = prices.readings(cell);
     if (readings === null || 'problem' in readings || readings['.'] === readings[',']) return;
     const { '.': withPoint, ',': withComma } = readings;
     const sightings = withPoint && withComma ? this.#doubts : this.#proofs;
     const mark = withPoint && (!withComma || withPoint.includes('.')) ? '.' : ',';
     const first = sightings.get(mark);
     if (first) first.count++;
-    else sightings.set(mark, { count: 1, where: `${quoted(cell)} on line ${line}` });
+    else
+      sightings.set(mark, { count: 1, where: `${quoted(cell)} on line ${line}`, currency: prices.currency });
   }
 
   decide(delimiter: string): DecimalMark {
@@ -41,13 +39,12 @@ export class DecimalVote {
       throw new FileError(`The price ${point.where} has a decimal point, but ${comma.where} a comma. ${fix}`);
     }
     if (comma) return ',';
-    if (point || !doubt || this.#pointIsCustomary(delimiter)) return '.';
+    if (point || !doubt || this.#pointIsCustomary(delimiter, doubt.currency)) return '.';
     throw new FileError(`The price ${doubt.where} can be read in two ways, 1,000 times apart. ${fix}`);
   }
 
   /** The cases in which a file with only doubtful prices has one sensible reading. */
-  #pointIsCustomary(delimiter: string): boolean {
-    const { currency, digits } = this.#prices.currency;
+  #pointIsCustomary(delimiter: string, { currency, digits }: Currency): boolean {
     if (this.#doubts.size > 1) return false;
     // 1.250 is how an export, and any program that separates with commas, writes three decimals.
     if (this.#doubts.has('.')) return digits === 3 && delimiter === ',';

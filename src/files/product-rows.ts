@@ -1,131 +1,47 @@
-import { exceedsCharacters, limits } from '../domain/limits.ts';
-import type { StagedRow } from '../postgres/import/staging.ts';
-import { readBoolean, readKey, readText } from './cells.ts';
-import type { Column, Field } from './columns.ts';
-import { type Invalid, isInvalid } from './file-error.ts';
-import type { DecimalMark, PriceReader } from './prices.ts';
-import type { Row, Table } from './table.ts';
+import { limits } from '../domain/limits.ts';
+import type { FileProduct, StagedRow } from '../postgres/import/staging.ts';
+import { readKey, readText } from './cells.ts';
+import { isInvalid } from './file-error.ts';
+import type { ChosenFormat } from './formats/choose.ts';
+import type { Findings, Found, Rows } from './formats/format.ts';
+import { RowCells, type Spelling, storable } from './row-cells.ts';
+import type { Survey } from './survey.ts';
+import type { Row, Table } from './tables/table.ts';
 
-const storedAs = {
-  name: 'name',
-  price: 'price_minor',
-  slug: 'slug',
-  description: 'description',
-  imageUrl: 'image_url',
-  category: 'category',
-  inStock: 'in_stock',
-} as const;
-
-/** Where a field is stored. A translation has a locale, and the key and the currency have no place here. */
-export function storageOf(field: Field): { column: string; locale: string | undefined } | undefined {
-  const [base = '', locale] = field.split(':');
-  if (locale) return { column: `${base}s`, locale };
-  return base in storedAs ? { column: storedAs[base as keyof typeof storedAs], locale } : undefined;
-}
-
-export interface Layout {
+export interface Layout extends ChosenFormat, Spelling {
   readonly table: Table;
-  readonly columns: readonly Column[];
-  readonly prices: PriceReader;
-  readonly decimalMark: DecimalMark;
-  /** The fewest cells in a row that is at least as long as the header. */
-  readonly usualCells: number;
-}
-
-type CellReader = (cell: string) => string | boolean | null | Invalid;
-
-function atMost(limit: number, read: (cell: string) => string | null | Invalid): CellReader {
-  return (cell) => {
-    const text = read(cell);
-    const isLong = typeof text === 'string' && exceedsCharacters(text, limit);
-    return isLong ? { problem: `is longer than the limit of ${limit} characters` } : text;
-  };
-}
-
-function cellReader(field: Field, { prices, decimalMark }: Layout): CellReader {
-  switch (field) {
-    case 'key':
-      return atMost(limits.keyCharacters, readKey);
-    case 'slug':
-    case 'category':
-      return atMost(limits.labelCharacters, readText);
-    case 'price':
-      return (cell) => prices.minor(cell, decimalMark);
-    case 'currency':
-      return (cell) =>
-        prices.isOwnSign(cell)
-          ? null
-          : { problem: `is not the tenant's currency, ${prices.currency.currency}` };
-    case 'inStock':
-      return readBoolean;
-    default:
-      return readText;
-  }
+  readonly survey: Survey;
 }
 
 /** Finds rows whose cells are not under their headers, so that even valid-looking values cannot be trusted. */
-function shapeCheck({ table, columns, usualCells }: Layout) {
+function shapeCheck({ table, used, format, survey }: Layout) {
   const { headers, delimiter } = table;
   const width = headers.findLastIndex((header) => header.trim() !== '') + 1;
-  const price = columns.find(({ field }) => field === 'price')?.index ?? Number.NaN;
-  const hint = `put quotes around a cell that holds ${JSON.stringify(delimiter)}`;
-  return (cells: readonly string[]): [index: number, problem: string] | undefined => {
+  const price = format.priceColumns[0]?.[0] ?? Number.NaN;
+  const hint = delimiter ? `: put quotes around a cell that holds ${JSON.stringify(delimiter)}` : '';
+  const named = [...used];
+  const hasNames = headers.some((header) => /\D/.test(header));
+  return ({ line, cells }: Row): [index: number, problem: string] | undefined => {
     if (cells.length === 1 && width > 1) return [0, `is one cell, where the header has ${width}`];
+    if (line === survey.cutLine) {
+      return [
+        cells.length - 1,
+        'is where the file ends, as if cut off: if the row is whole, add a line break after it',
+      ];
+    }
     const extra =
       cells.length > width ? cells.findIndex((cell, at) => at >= width && cell.trim() !== '') : -1;
-    if (extra >= 0) return [extra, `is beyond the last header: ${hint}`];
+    if (extra >= 0) return [extra, `is beyond the last header${hint}`];
     if (
-      cells.length > usualCells &&
+      cells.length > survey.usualCells &&
       delimiter === ',' &&
       /\d,\d+(\.\d+)?\W*$/.test(cells.slice(price, price + 2).join())
     ) {
-      return [price, `may be half of a price, as the row has a cell too many: ${hint}`];
+      return [price, `may be half of a price, as the row has a cell too many${hint}`];
     }
-    if (columns.every(({ index }) => cells[index] === headers[index])) return [0, 'repeats the header'];
+    if (hasNames && named.every((index) => cells[index] === headers[index])) return [0, 'repeats the header'];
     return undefined;
   };
-}
-
-/** Turns a row of cells into a product, or into the list of all that is wrong with it. */
-export function rowReader(layout: Layout): (row: Row) => StagedRow {
-  const checkShape = shapeCheck(layout);
-  const readers = layout.columns.map(({ field, index }) => ({
-    field,
-    index,
-    storage: storageOf(field),
-    read: cellReader(field, layout),
-  }));
-
-  return ({ line, cells }) => {
-    const row: StagedRow = { line };
-    const reject = (index: number, problem: string) => {
-      const column = layout.table.headers[index]?.trim() || String(index + 1);
-      row.problems ??= [];
-      row.problems.push({ column, value: storable(cells[index] ?? ''), problem });
-    };
-    const misshape = checkShape(cells);
-    // Wrong quotes or another delimiter can leave the key anywhere inside a cell.
-    const pieces = misshape ? cells.flatMap((cell) => cell.split(/["',;\t|\r\n]/)) : [];
-    if (misshape) reject(...misshape);
-    if (pieces.map(readKey).some((key) => isInvalid(key) && key.isDamaged)) row.hides_key = true;
-    for (const { field, index, storage, read } of misshape ? [] : readers) {
-      const value = read(cells[index] ?? '');
-      if (value === null) continue;
-      if (isInvalid(value)) {
-        reject(index, value.problem);
-        if (field === 'key' && value.isDamaged) row.hides_key = true;
-      } else if (field === 'key') row.key = String(value);
-      else if (storage?.locale)
-        row[storage.column] = { ...(row[storage.column] as object), [storage.locale]: value };
-      else if (storage) row[storage.column] = value;
-    }
-    if (row.key === undefined) row.clues = [...new Set([...cells, ...pieces].flatMap(clue))];
-    return row;
-  };
-}
-
-function storable(cell: string): string {
-  return cell.slice(0, 100).replaceAll('\0', '␀').toWellFormed();
 }
 
 function clue(cell: string): string[] {
@@ -133,4 +49,103 @@ function clue(cell: string): string[] {
   return typeof text === 'string' && text.length <= 2 * limits.labelCharacters
     ? [text, storable(cell.trim())]
     : [];
+}
+
+function exceededLimit({
+  variants = [],
+  images = [],
+  categories = [],
+  attributes = [],
+}: Partial<FileProduct>) {
+  const counts = [
+    [variants.length, limits.productVariants, 'variants'],
+    [images.length, limits.productImages, 'images'],
+    [categories.length, limits.productCategories, 'categories'],
+    [
+      attributes.reduce((sum, { values }) => sum + values.length, 0),
+      limits.productAttributeValues,
+      'values of attributes',
+    ],
+    [
+      variants.reduce((most, { options }) => Math.max(most, options?.length ?? 0), 0),
+      limits.variantOptions,
+      'options',
+    ],
+  ] as const;
+  const [, limit, what] = counts.find(([count, limit]) => count > limit) ?? [];
+  return what && `starts a product with more than the limit of ${limit} ${what}`;
+}
+
+/**
+ * Turns rows into products, or into the list of all that is wrong with them. A product's rows are held until
+ * the last has come. One bad row spoils its product, which would otherwise lose that variant.
+ */
+export function productReader(layout: Layout, findings: Findings): (row: Row) => StagedRow[] {
+  const { format, survey } = layout;
+  const checkShape = shapeCheck(layout);
+  const namesOf = format.grouping?.();
+  const waiting = new Map<string, [Row, ...Row[]]>();
+
+  function staged([product, rows]: Found): StagedRow {
+    const [first] = rows;
+    const exceeded = exceededLimit(product);
+    if (exceeded) first.reject(0, exceeded);
+    const row = { line: first.line, rows: rows.length, key: product.key };
+    if (product.key !== undefined && rows.every(({ problems }) => problems.length === 0)) {
+      if (format.reach?.attributes?.length === 0)
+        return { ...row, patch: { ...product, attributes: undefined } as FileProduct };
+      return { ...row, patch: product as FileProduct };
+    }
+    if (rows.every(({ problems }) => problems.length === 0))
+      first.reject(0, 'starts a product that has no key');
+    return {
+      ...row,
+      problems: rows.flatMap(({ problems }) => problems),
+      hides_key: rows.some(({ hidesKey }) => hidesKey),
+      clues:
+        product.key === undefined
+          ? [...new Set(rows.flatMap(({ cells }) => cells.flatMap(clue)))]
+          : undefined,
+    };
+  }
+
+  function misshapen(rows: readonly Row[], faults: readonly ReturnType<typeof checkShape>[]): StagedRow {
+    const problems = rows.flatMap((row, place) => {
+      const cells = new RowCells(row, layout);
+      if (faults[place]) cells.reject(...faults[place]);
+      return cells.problems;
+    });
+    const cells = rows.flatMap((row) => row.cells);
+    // Wrong quotes or another delimiter can leave the key anywhere inside a cell.
+    const pieces = cells.flatMap((cell) => cell.split(/["',;\t|\r\n]/));
+    const isCut = rows.some(({ line }) => line === survey.cutLine);
+    return {
+      line: problems[0]?.line ?? 0,
+      rows: rows.length,
+      problems,
+      hides_key: isCut || pieces.map(readKey).some((key) => isInvalid(key) && key.isDamaged),
+      clues: [...new Set([...cells, ...pieces].flatMap(clue))],
+    };
+  }
+
+  function read(rows: readonly [Row, ...Row[]]): StagedRow[] {
+    const faults = rows.map(checkShape);
+    if (faults.some(Boolean)) return [misshapen(rows, faults)];
+    const cells = rows.map((row) => new RowCells(row, layout)) as unknown as Rows;
+    return format.products(cells, findings).map(staged);
+  }
+
+  return (row) => {
+    if (!namesOf) return read([row]);
+    const group = survey.groupOf(namesOf(row)[0]);
+    const earlier = waiting.get(group);
+    earlier?.push(row);
+    const rows = earlier ?? [row];
+    if (rows.length < survey.sizeOf(group)) {
+      waiting.set(group, rows);
+      return [];
+    }
+    waiting.delete(group);
+    return read(rows);
+  };
 }

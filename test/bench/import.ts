@@ -14,7 +14,7 @@ import { postgresBin } from '../support/servers.ts';
 const words = 'oak steel linen copper stone wool glass maple lamp chair mug kettle rug shelf bag vase'.split(
   ' ',
 );
-const reportPeak = `data:text/javascript,process.on('exit',()=>console.error('peak',process.resourceUsage().maxRSS))`;
+const reportPeak = `data:text/javascript,process.on('exit',()=>console.error('peak',process.resourceUsage().maxRSS,'cpu',process.cpuUsage().user+process.cpuUsage().system))`;
 const command = [process.execPath, '--import', reportPeak, join(import.meta.dirname, '../../src/cli/bin.ts')];
 
 /** Both loaders get the same products in the same order, which is not that of their keys. */
@@ -25,6 +25,25 @@ function* csv(count: number, header: string, line: (key: string, minor: string, 
     const name = [0, 4, 8].map((shift) => words[(id >>> shift) % 16]).join(' ');
     const rest = `${name} ${id % 997},Category ${id % 50},${name.replaceAll(' ', '-')}-${n},${id % 7 > 0}`;
     yield `${line(`SKU-${id.toString(36)}`, String(99 + (id % 250_000)), rest)}\n`;
+  }
+}
+
+/** Products of four variants and three images, with a description of 300 characters. */
+function* shopifyCsv(variants: number) {
+  yield 'Handle,Title,Body (HTML),Vendor,Type,Tags,Published,Option1 Name,Option1 Value,Option2 Name,Option2 Value,Variant SKU,Variant Inventory Tracker,Variant Inventory Qty,Variant Inventory Policy,Variant Price,Variant Compare At Price,Image Src,Image Position,Status\n';
+  for (let n = 0; n < variants / 4; n++) {
+    const id = (n * 2_654_435_761) % 2 ** 32;
+    const name = [0, 4, 8].map((shift) => words[(id >>> shift) % 16]).join(' ');
+    const handle = `${name.replaceAll(' ', '-')}-${n}`;
+    const body = `<p>${`A ${name}, made to last. `.repeat(12).slice(0, 293)}</p>`;
+    const lead = `${name} ${id % 997},"${body}",Brand ${id % 200},Category ${id % 50},"${words[id % 16]}, new",true`;
+    for (const place of [0, 1, 2, 3]) {
+      const first = (text: string) => (place === 0 ? text : '');
+      const options = `${first('Size')},${'SM'[place % 2]},${first('Color')},${place < 2 ? 'Red' : 'Blue'}`;
+      const offer = `SKU-${id.toString(36)}-${place},shopify,${(id + place) % 7},deny,${formatMinor(String(99 + place * 100 + (id % 250_000)), 2)},`;
+      const image = place < 3 ? `https://cdn.example/${handle}-${place}.jpg,${place + 1}` : ',';
+      yield `${handle},${first(lead) || ',,,,,'},${options},${offer},${image},${first('active')}\n`;
+    }
   }
 }
 
@@ -50,11 +69,12 @@ async function whileReading<Result>(query, work: () => Promise<Result>) {
   return { ...result, ...reads, seconds };
 }
 
-/** `shelfgate import` against psql's `\copy`, each into the same empty table with its indexes and triggers. */
+/** Shopify files of two sizes, and a flat file against psql's `\copy`, each into empty tables with their triggers. */
 export default async function importSuite({
   url,
   quick = false,
-  count = quick ? 5000 : Number(process.env.IMPORT_ROWS ?? 1_000_000),
+  count = quick ? 5000 : Number(process.env.IMPORT_ROWS ?? 100_000),
+  variants = quick ? 4000 : Number(process.env.IMPORT_VARIANTS ?? 250_000),
 }) {
   const sql = sqlOn(url);
   const folder = mkdtempSync(join(tmpdir(), 'shelfgate-bench-'));
@@ -70,7 +90,7 @@ export default async function importSuite({
 
   const reset = async () => {
     await sql(
-      "truncate shelfgate.products; insert into shelfgate.products (tenant_id, key, price_minor) values ('bench', 'steady', 100)",
+      "truncate shelfgate.products, shelfgate.variants, shelfgate.price_history; insert into shelfgate.products (tenant_id, key, price_minor) values ('bench', 'steady', 100)",
     );
     await sql('checkpoint');
   };
@@ -87,7 +107,8 @@ export default async function importSuite({
     });
     if (code !== 0 || !expected(stdout))
       throw new Error(`${args[0]} went wrong: ${stdout.slice(0, 200)}${stderr}`);
-    return { megabytes: (Number(/peak (\d+)/.exec(stderr)?.[1]) * 1024) / 1e6 };
+    const [, kilobytes, microseconds] = /peak (\d+) cpu (\d+)/.exec(stderr).map(Number);
+    return { megabytes: (kilobytes * 1024) / 1e6, cpuSeconds: microseconds / 1e6 };
   };
 
   await sql("insert into shelfgate.tenants values ('bench', 'USD', 2)");
@@ -104,26 +125,54 @@ export default async function importSuite({
       shelfgate((out) => out.startsWith(`${count} created`), 'import', forImport),
     );
     if ((await fingerprint()) !== copied) throw new Error('The import and \\copy stored different products.');
+    const shopify = join(folder, 'shopify.csv');
+    const importShopify = async (size: number) => {
+      await pipeline(shopifyCsv(size), createWriteStream(shopify));
+      await reset();
+      const run = await whileReading(query, () =>
+        shelfgate((out) => out.startsWith(`${size / 4} created`), 'import', shopify),
+      );
+      const [{ stored }] = await sql('select count(*)::integer as stored from shelfgate.variants');
+      if (stored !== size) throw new Error(`The import stored ${stored} of ${size} variants.`);
+      return run;
+    };
+    const small = await importShopify(variants / 10);
+    const large = await importShopify(variants);
     const again = await whileReading(query, () =>
-      shelfgate((out) => out.includes(` ${count} unchanged`), 'import', forImport),
+      shelfgate((out) => out.includes(` ${variants / 4} unchanged`), 'import', shopify),
     );
     const exported = await whileReading(query, () =>
-      shelfgate((out) => out.split('\n').length === count + 3, 'export'),
+      shelfgate((out) => out.split('\n').length === variants * 1.25 + 3, 'export'),
     );
 
-    const size = `${count.toLocaleString('en')} rows`;
+    const [size, few, many] = [
+      `${count.toLocaleString('en')} flat rows`,
+      ...[variants / 10, variants].map((n) => `${n.toLocaleString('en')} Shopify variants`),
+    ];
     const runs = {
-      "psql's `\\copy`": copy,
-      '`import`': first,
-      '`import` again, unchanged': again,
-      '`export`': exported,
+      [`psql's \`\\copy\`, ${size}`]: copy,
+      [`\`import\`, ${size}`]: first,
+      [`\`import\`, ${few}`]: small,
+      [`\`import\`, ${many}`]: large,
+      'The same again, unchanged': again,
+      '`export` of those': exported,
     };
+    const slowest = Math.max(first.slowestMs, large.slowestMs);
     const ratio = first.seconds / copy.seconds;
     return {
-      columns: [size, 'Seconds', 'Peak MB', 'Reads meanwhile', 'Failed', 'Slowest read, ms'],
+      columns: [
+        'Command',
+        'Seconds',
+        'Its CPU seconds',
+        'Peak MB',
+        'Reads meanwhile',
+        'Failed',
+        'Slowest read, ms',
+      ],
       rows: Object.entries(runs).map(([name, run]) => [
         name,
         run.seconds.toFixed(1),
+        run.cpuSeconds?.toFixed(1) ?? '',
         run.megabytes?.toFixed(0) ?? '',
         ...[run.count, run.failed, Math.round(run.slowestMs)].map(String),
       ]),
@@ -134,17 +183,22 @@ export default async function importSuite({
           met: ratio <= 2,
         },
         {
-          goal: `Import ${size} in under 300 MB`,
-          result: `${first.megabytes.toFixed(0)} MB`,
-          met: first.megabytes < 300,
+          goal: `Import ${many} in under 60 s and 300 MB`,
+          result: `${large.seconds.toFixed(1)} s, ${large.megabytes.toFixed(0)} MB`,
+          met: large.seconds < 60 && large.megabytes < 300,
         },
         {
-          goal: 'A gateway keeps serving during the import',
-          result: `${first.failed} of ${first.count} reads failed`,
-          met: first.failed === 0,
+          goal: 'Ten times the variants take at most ten times as long',
+          result: `${(large.seconds / small.seconds).toFixed(1)} times`,
+          met: large.seconds <= 10 * small.seconds,
+        },
+        {
+          goal: 'During an import, no read fails or takes 250 ms',
+          result: `${first.failed + large.failed} failed, slowest ${Math.round(slowest)} ms`,
+          met: first.failed + large.failed === 0 && slowest < 250,
         },
       ],
-      note: 'The import is timed from process start to exit, with its checks and ANALYZE. Memory is that of its process.',
+      note: 'The import is timed from process start to exit, with its checks and ANALYZE. CPU and memory are those of its process, not of Postgres.',
     };
   } finally {
     await gateway.stop();

@@ -21,10 +21,23 @@ async function importsAndExports(options) {
   const loaded = await run('import', file, '--skip-invalid');
   expect(loaded).toMatchObject({
     code: 0,
-    stdout: '1 created, 0 changed, 0 unchanged, 0 removed, 1 skipped as invalid.\n',
+    stdout: expect.stringMatching(/^1 created, 0 changed, 0 unchanged, 0 removed, 1 skipped as invalid\.\n/),
   });
   expect(loaded.stderr).not.toContain('may be slow');
-  expect((await run('export')).stdout).toMatch(/,name:ar\r\n007,Tea,1\.50,,,,,,شاي\r\n$/);
+  expect((await run('export')).stdout).toMatch(/,name:ar,.*\r\n007,Tea,1\.50,,,,,,شاي,ACTIVE,.*\r\n$/);
+
+  await run(
+    'import',
+    save('Handle,Title,Option1 Value,Variant SKU,Variant Price\ntee,Tee,S,T-S,5\ntee,,M,T-M,6\n'),
+  );
+  const before = (await run('export')).stdout;
+  const moved = await run('import', '--no-header', '--column', 'key=1', 'price=2', save('T-S,500\nT-M,7\n'));
+  expect(moved.stderr).toContain('  "T-S": 5.00 to 500.00 (+9900%)\n  "T-M": 6.00 to 7.00 (+16%)\n');
+  const [, changeId] = /shelfgate revert (\S+) --tenant acme/.exec(moved.stdout);
+  expect(await run('revert', changeId)).toMatchObject({ code: 0 });
+  expect((await run('import', save(before), '--prune')).stdout).toBe(
+    '0 created, 0 changed, 2 unchanged, 0 removed.\n',
+  );
 }
 
 test('import and export work on the embedded database', async () => {
@@ -67,7 +80,7 @@ describe.skipIf(!hasServers)('on Postgres', () => {
     await until('its transaction ends', async () => (await sessions('backend_xid is not null')).length === 0);
     expect(await catalog()).toEqual(before);
 
-    expect((await runCommand(args, options)).stdout).toBe(
+    expect((await runCommand(args, options)).stdout).toContain(
       '2500 created, 2 changed, 0 unchanged, 1 removed.\n',
     );
     expect(await Promise.all(['p1', 'p2', 'a1'].map(shop.priceOf))).toEqual(['7.00', undefined, '5.00']);
@@ -93,7 +106,7 @@ describe.skipIf(!hasServers)('on Postgres', () => {
     );
 
     const { stdout } = await run('export');
-    expect(stdout).toMatch(/inStock\r\n9,Tea,,,,,,\r\n10,Pot,2\.50,,,,,\r\n$/);
+    expect(stdout).toMatch(/\r\n9,Tea,,,,,,,ACTIVE,+\r\n10,Pot,2\.50,,,,,,ACTIVE,+\r\n$/);
     expect(await run('import', save(stdout))).toMatchObject({
       code: 1,
       stderr: expect.stringContaining('attached table'),

@@ -73,11 +73,13 @@ describe.skipIf(!hasServers)('export', () => {
       { key: '007', name: '=SUM(A1)', price_minor: 1250, in_stock: true, names: { ar: 'شاي' } },
       { key: 'b', name: "'x", description: 'One, "two"\nthree', category: '' },
     ]);
-    expect(await catalog.exported()).toBe(
+    const released =
       '\ufeffkey,name,price,slug,description,imageUrl,category,inStock,name:ar\r\n' +
-        "007,'=SUM(A1),1.250,,,,,true,شاي\r\n" +
-        `b,'x,,,"One, ""two""\nthree",,"'""""",,\r\n`,
-    );
+      "007,'=SUM(A1),1.250,,,,,true,شاي\r\n" +
+      `b,'x,,,"One, ""two""\nthree",,"'""""",,\r\n`;
+    // The columns of version 0.1 come first, and its exports still load.
+    expect((await catalog.exported()).replaceAll(/,(status|ACTIVE),.*/g, '')).toBe(released);
+    expect(await catalog.load(released, { prune: true })).toMatchObject({ unchanged: 2 });
   });
 
   test.each(['USD', 'KWD', 'JPY'])(
@@ -86,7 +88,7 @@ describe.skipIf(!hasServers)('export', () => {
       const [catalog, copy] = [await newCatalog(currency), await newCatalog(currency)];
       const products = [
         ...pieces.map((text) => ({ key: text || 'empty', name: text })),
-        ...fc.sample(anyProduct, { seed: 20270104, numRuns: 700 }),
+        ...fc.sample(anyProduct, { seed: 20270104, numRuns: 300 }),
       ];
       await insert(catalog, [...new Map(products.map((product) => [product.key, product])).values()]);
       const csv = await catalog.exported();

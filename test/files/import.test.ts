@@ -13,18 +13,24 @@ describe.skipIf(!hasServers)('import', () => {
   async function stocked() {
     const catalog = await newCatalog();
     await catalog.load(start);
-    await catalog.sql('delete from shelfgate.changes');
-    return {
-      ...catalog,
-      logged: async () => (await catalog.sql('select keys from shelfgate.changes')).map((row) => row.keys),
-    };
+    let seen = '0';
+    /** The keys that were logged since the last call. */
+    async function logged() {
+      const rows = await catalog.sql('select unnest(scopes) as scope from shelfgate.changes where xid > $1', [
+        seen,
+      ]);
+      [{ seen }] = await catalog.sql('select pg_current_xact_id()::text as seen');
+      return [...new Set(rows.flatMap(({ scope }) => /^key:(.*)/.exec(scope)?.[1] ?? []))];
+    }
+    await logged();
+    return { ...catalog, logged };
   }
 
   test('counts each kind of row, and invalidates only those that differ', async () => {
     const catalog = await stocked();
     const summary = await catalog.load('key,price\na,1.00\nb,2.5\nd,4\n', { prune: true });
     expect(summary).toEqual(counts({ created: 1, changed: 1, unchanged: 1, removed: 1 }));
-    expect((await catalog.logged()).flat().sort()).toEqual(['b', 'c', 'd']);
+    expect((await catalog.logged()).sort()).toEqual(['b', 'c', 'd']);
   });
 
   test('a file that Excel saved again with a byte order mark creates and changes nothing', async () => {
@@ -155,6 +161,71 @@ describe.skipIf(!hasServers)('import', () => {
     },
   );
 
+  test.each([
+    ['inside the price', 'key,price,category\na,1.00,Drinks\nb,13'],
+    ['after the price', 'key,price,category\na,1.00,Drinks\nb,1399.00'],
+    ['inside a last price', `${manyRows(10, () => '1.00')}b,13`],
+  ])('a file that is cut off %s is refused by its line, and cannot prune', async (_, content) => {
+    const catalog = await stocked();
+    await expect(catalog.load(content)).rejects.toThrow('1 of');
+    expect(catalog.rejected).toMatchObject([
+      { line: content.split('\n').length, column: 'price', problem: expect.stringContaining('cut off') },
+    ]);
+    await expect(catalog.load(content, { prune: true, skipInvalid: true })).rejects.toThrow('cut off');
+    expect((await catalog.rows('price_minor, category'))[1]).toEqual(['200', 'Home']);
+  });
+
+  test('pruning most of a catalog needs saying so', async () => {
+    const catalog = await newCatalog();
+    await catalog.load(manyRows(87));
+    await expect(catalog.load(manyRows(3), { prune: true })).rejects.toThrow(/84 of 87.*--prune-most/);
+    expect(await catalog.load(manyRows(3), { prune: true, dryRun: true })).toMatchObject({ removed: 84 });
+    expect(await catalog.load(manyRows(44), { prune: true })).toMatchObject({ removed: 43 });
+    expect(await catalog.load(manyRows(3), { pruneMost: true })).toMatchObject({ removed: 41 });
+  });
+
+  test('the report has examples, and the largest moves first', async () => {
+    const catalog = await stocked();
+    await catalog.load('key,price\na,1.10\nb,200\nc,0.30\nd,4\n', { dryRun: true });
+    expect(catalog.report).toMatchObject({
+      examples: { created: ['d'], changed: ['a', 'b', 'c'], removed: [] },
+      moves: [{ key: 'b', from: '200', to: '20000' }, { key: 'c' }, { key: 'a' }],
+      changeId: undefined,
+    });
+  });
+
+  test('a count is stock, an unpublished row is a draft, and columns can go by number', async () => {
+    const catalog = await newCatalog();
+    await catalog.load(
+      'SKU,Title,Image,Stock,Status,Published\na,Tea,a.png,12,active,yes\nb,Mug,,0,archived,yes\nc,Pot,,-2,active,no\n',
+    );
+    await catalog.load('d;Jug;7\n', { header: false, column: ['key=1', 'name=2', 'inStock=3'] });
+    expect(await catalog.rows('name, image_url, in_stock, status')).toEqual([
+      ['Tea', 'a.png', true, 'ACTIVE'],
+      ['Mug', null, false, 'DRAFT'],
+      ['Pot', null, false, 'DRAFT'],
+      ['Jug', null, true, 'ACTIVE'],
+    ]);
+  });
+
+  test('a garbled character is shown, wherever it is in a long text', async () => {
+    const catalog = await newCatalog();
+    await catalog.load(`key,description\na,${'x'.repeat(500)} caf\ufffd au lait\n`, { skipInvalid: true });
+    expect(catalog.rejected[0].problem).toMatch(/U\+FFFD at character 505, in "x+ caf\ufffd au lait"/);
+  });
+
+  test('a named attribute leaves the others, in their order', async () => {
+    const catalog = await newCatalog();
+    await catalog.load('key,attribute:brand,attribute:tags,attribute:fit\na,Acme,new|sale,slim\n');
+    await catalog.load('key,Maker,Fit\na,Bolt,\n', {
+      column: ['attribute:brand=Maker', 'attribute:fit=Fit'],
+    });
+    expect((await catalog.products())[0].attributes).toEqual([
+      { name: 'brand', values: ['Bolt'] },
+      { name: 'tags', values: ['new', 'sale'] },
+    ]);
+  });
+
   test('--dry-run counts and writes nothing', async () => {
     const catalog = await stocked();
     const before = await catalog.rows();
@@ -168,10 +239,10 @@ describe.skipIf(!hasServers)('import', () => {
     expect(await catalog.load(manyRows(10_500), { prune: true })).toEqual(
       counts({ created: 10_500, removed: 3 }),
     );
-    await catalog.sql('delete from shelfgate.changes');
+    await catalog.logged();
     const summary = await catalog.load(manyRows(10_500, (n) => (n < 1200 ? 2 : 1)));
     expect(summary).toEqual(counts({ changed: 1200, unchanged: 9300 }));
-    expect((await catalog.logged()).flat()).toHaveLength(1200);
+    expect(await catalog.logged()).toHaveLength(1200);
   });
 
   test('two imports at once apply one after the other', async () => {

@@ -8,7 +8,7 @@ const seeded = { seed: 20270104, numRuns: 1500 };
 const readers = ['USD', 'EUR', 'KWD', 'JPY', 'INR', 'EGP', 'CHF'].map(
   (code) => new PriceReader(currencyOf(code)),
 );
-const readerOf = (code) => readers.find(({ currency }) => currency.currency === code);
+const readerOf = (code) => new PriceReader(currencyOf(code));
 const amounts = fc.oneof(fc.bigInt(0n, 5_000_000n), fc.bigInt(0n, maxMinor)).map(String);
 const marks = {
   ...Object.fromEntries(
@@ -44,8 +44,8 @@ test("a file's prices are all read exactly, or the file is refused for --decimal
   fc.assert(
     fc.property(fc.array(amounts, { minLength: 1, maxLength: 3 }), styles, (minors, style) => {
       const cells = minors.map((minor) => spell(minor, style));
-      const vote = new DecimalVote(style.reader);
-      for (const cell of cells) vote.add(cell, 2);
+      const vote = new DecimalVote();
+      for (const cell of cells) vote.add(cell, 2, style.reader);
       let mark: '.' | ',';
       try {
         mark = vote.decide(marks[style.locale] === ',' ? ';' : ',');
@@ -62,11 +62,12 @@ test("a file's prices are all read exactly, or the file is refused for --decimal
 });
 
 test('whatever is accepted has exactly the digits of the cell', () => {
+  const dollars = readerOf('USD');
   const unit = fc.constantFrom(..."0125.,' -$e");
   const significant = (text) => text.replaceAll(/e.*|\D/g, '').replaceAll(/^0+|0+$/g, '');
   fc.assert(
     fc.property(fc.string({ unit, maxLength: 9 }), fc.constantFrom('.', ','), (cell, mark) => {
-      const minor = readerOf('USD').minor(cell, mark);
+      const minor = dollars.minor(cell, mark);
       if (typeof minor === 'string') expect(significant(minor)).toBe(significant(cell));
     }),
     { ...seeded, numRuns: 5000 },
@@ -85,6 +86,7 @@ test.each([
   ['INR', '₹1,23,456.5', '12345650'],
   ['EGP', '١٢٫٥ ج.م.', '1250'],
   ['EGP', 'L.E. 120.0', '12000'],
+  ['SAR', '١٢٫٥ ﷼', '1250'],
   ['KWD', 'KD 1.255', '1255'],
   ['CHF', 'Fr. 12.–', '1200'],
 ])('%s %j is %s', (code, cell, minor) => {

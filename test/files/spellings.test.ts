@@ -37,6 +37,7 @@ describe.skipIf(!hasServers)('files as people save them', () => {
       'padded cells':
         ' key , name ,price \n007 ,  Café crème\u00a0, 1250.50\nb2, "Tea, green"  ,3.25\n c3," Mug ", \n',
       'headers in any case': clean.replace('key,name,price', 'KEY,Name,pRiCe'),
+      'the usual words': clean.replace('key,name', 'SKU,Product name'),
       'id as the key': clean.replace('key', 'ID'),
       'sku as the key': clean.replace('key', 'SKU'),
       'the currency in the header': clean.replace('price', 'Price (EUR)'),
@@ -66,15 +67,7 @@ describe.skipIf(!hasServers)('files as people save them', () => {
   test.each([
     ['windows-1252', 'Mug «XL» – 5 €'],
     ['windows-1256', 'شاي أخضر بالنعناع'],
-    ['windows-1253', 'Ελαιόλαδο και φέτα'],
     ['shift_jis', '緑茶とコーヒー'],
-  ])('%s is told from "%s"', async (encoding, name) => {
-    const catalog = await newCatalog();
-    await catalog.load(iconv.encode(`key;name\na;${name}\n`, encoding));
-    expect(await catalog.rows('name')).toEqual([[name]]);
-  });
-
-  test.each([
     ['windows-1252', 'Crème'],
     ['windows-1250', 'Mąka'],
     ['windows-1250', 'Łosoś'],
@@ -102,12 +95,12 @@ describe.skipIf(!hasServers)('files as people save them', () => {
 
   const lateByte = `key,name\n${Array.from({ length: 9000 }, (_, n) => `k${n},Plain name\n`).join('')}z,Crème\n`;
   test.each([
-    ['a legacy byte far into the file', iconv.encode(lateByte, 'latin1'), {}, /cannot be told.*--encoding/],
+    ['a legacy byte far into the file', iconv.encode(lateByte, 'latin1'), {}, /not valid utf-8.*--encoding/],
     [
       'two encodings',
       Buffer.concat([Buffer.from(clean), iconv.encode('d,Thé,1', 'latin1')]),
       {},
-      /mixes UTF-8/,
+      /not valid utf-8/,
     ],
     ['a code page named as UTF-8', iconv.encode(clean, 'latin1'), { encoding: 'utf-8' }, /not valid utf-8/],
     ['an unknown encoding', clean, { encoding: 'klingon' }, /--encoding "klingon" is unknown/],
@@ -115,8 +108,20 @@ describe.skipIf(!hasServers)('files as people save them', () => {
       'a workbook',
       Buffer.from('PK\x03\x04\x14\0\0\0\x08\0\xff'.padEnd(99, '\0'), 'latin1'),
       {},
-      /not text.*CSV UTF-8/,
+      /workbook cannot be read.*CSV UTF-8/,
     ],
+    ['no header', 'A1,Tea,3.25\nA2,Mug,4.00\n', {}, /^The first row holds "3.25".*--no-header/],
+    ['no header and no decimals', 'A1,Tea,3\nA2,Mug,4\n', {}, /--no-header/],
+    [
+      'a product taken for the header',
+      'A1,Tea,3.25\nA2,Mug,4\n',
+      { column: ['key=A1', 'price=3.25'] },
+      /--no-header/,
+    ],
+    ['a JSON array', '[\n  {"key": "a", "price": 1}\n]', {}, /The file is JSON/],
+    ['JSON lines', '{"key":"a"}\n{"key":"b"}', {}, /The file is JSON/],
+    ['XML', '<?xml version="1.0"?>\n<rss></rss>', {}, /The file is XML/],
+    ['an old workbook', Buffer.from('\xd0\xcf\x11\xe0\xa1\xb1', 'latin1'), {}, /\.xls workbook/],
     ['an empty file', '\ufeff\n', {}, /is empty/],
     ['an open quote', `${clean}d,"Big mug,5\ne,Cup,4\n`, {}, /line 5 has a quote that is not closed/],
     ['an open quote before another', `${clean}d,"Big,5\ne,"Cup",4\n`, {}, /line 5 has a quote/],
@@ -136,7 +141,7 @@ describe.skipIf(!hasServers)('files as people save them', () => {
     ['an unknown field', clean, { column: ['cost=price'] }, /The fields are key, name/],
     ['a price under another name', 'key,name,Unit price\na,b,1', {}, /"Unit price".*--column price=HEADER/],
     ["another currency's price", 'key,name,Price (EUR)\na,b,1', {}, /"Price \(EUR\)".*--column price=HEADER/],
-    ['nothing known but the key', 'sku,Title,Cost\na,b,1', {}, /besides the key.*--column name=HEADER/],
+    ['nothing known but the key', 'sku,Label,Cost\na,b,1', {}, /besides the key.*--column name=HEADER/],
     ['both id and sku', 'id,sku,name\n1,a,b', {}, /"id" \(column 1\) and "sku".*--column key=HEADER/],
     ['a repeated header', 'key,price,Price\na,1,2', {}, /could each be the price/],
   ])('%s is refused by its cause', async (_, content, options, message) => {

@@ -1,125 +1,134 @@
-import pg from 'pg';
 import { Refusal } from '../../domain/errors.ts';
-import { builtInSource } from '../catalog/source.ts';
+import type { Tenant } from '../catalog/tenant.ts';
 import type { CommandClient } from '../command-client.ts';
-import { onlyRow } from '../statement.ts';
-import { requireTenant, type TenantRecord } from '../tenants.ts';
+import type { Query } from '../connections.ts';
+import { type Bind, onlyRow, statementFor } from '../statement.ts';
+import { loadTenant, requireTenant } from '../tenants.ts';
+import { preciseRows } from '../watch/triggers.ts';
+import { findKeyProblems } from '../writes/key-rules.ts';
+import { lockPatched, type Patches, probe } from '../writes/patches.ts';
+import { effectivePatches, removeUnlistedVariants, storePatches } from '../writes/upsert.ts';
+import type { ImportScope } from './complete.ts';
+import { applyOffers, findStrayOffers, planOffers } from './offers.ts';
 
-/** Up to this many rows a statement, the change log names each product instead of the whole tenant. */
-const preciseRows = 1000;
-const rowsPerStatement = 10_000;
-
-export interface ImportScope {
-  readonly tenantId: string;
-  /** What the file has: columns of `shelfgate.products`, each with a locale if it holds translations. */
-  readonly stored: readonly { column: string; locale: string | undefined }[];
-  readonly prune: boolean;
-}
-
+/** In products. */
 export interface Plan {
   readonly created: number;
   readonly changed: number;
+  readonly unchanged: number;
   readonly removed: number;
 }
 
-export async function requireImportTenant(client: CommandClient, id: string): Promise<TenantRecord> {
-  const tenant = await requireTenant(client, id);
-  if (tenant.sourceId === builtInSource.id) return tenant;
+const staged: Patches = () => 'select patch from pg_temp.import_rows where patch is not null';
+const removedKeys = () => 'select key from pg_temp.import_removed';
+
+export async function requireImportTenant(client: CommandClient, id: string): Promise<Tenant> {
+  const tenant = await loadTenant(client, id);
+  if (tenant.source.isBuiltIn) return tenant;
+  const { table } = await requireTenant(client, id);
   throw new Refusal(
     'FORBIDDEN',
-    `Tenant ${id} is served from the attached table ${tenant.table}, which import does not write. Load that table instead.`,
+    `Tenant ${id} is served from the attached table ${table}, which import does not write. Load that table instead.`,
   );
 }
 
-/** Until the transaction ends, the tenant stays as it is and other imports into it wait. */
-export async function lockTenant(client: CommandClient, tenant: TenantRecord): Promise<void> {
+/** Until the transaction ends, the tenant and its lists stay as they are, and other imports into it wait. */
+export async function lockTenant(client: CommandClient, tenant: Tenant): Promise<void> {
   await client.query('select from shelfgate.tenants where id = $1 for no key update', [tenant.id]);
-  const now = await requireImportTenant(client, tenant.id);
-  if (now.currency !== tenant.currency || now.digits !== tenant.digits) {
-    throw new Refusal('BAD_USER_INPUT', `The currency of tenant ${tenant.id} changed during the import.`);
+  if ((await requireImportTenant(client, tenant.id)).version !== tenant.version) {
+    throw new Refusal(
+      'BAD_USER_INPUT',
+      `The currency or price lists of tenant ${tenant.id} changed during the import.`,
+    );
   }
 }
 
-/** For each column that the file has, its staged value, and its value once `row` is laid over the product `t`. */
-function assignments({ stored }: ImportScope) {
-  return Array.from(
-    Map.groupBy(stored, ({ column }) => column),
-    ([column, parts]) => {
-      const locales = parts.flatMap(({ locale }) => (locale ? pg.escapeLiteral(locale) : []));
-      const staged = (row: string) =>
-        locales.length > 0 ? `coalesce(${row}.${column}, '{}')` : `${row}.${column}`;
-      const kept = locales.length > 0 ? `(t.${column} - array[${locales.join(', ')}]) || ` : '';
-      return { column, staged, merged: (row: string) => kept + staged(row) };
-    },
+/** Lists the products that pruning removes: those of which no row, good or bad, may be speaking. */
+export async function planRemovals(query: Query, { tenantId, prune, onlyList }: ImportScope): Promise<void> {
+  await query({
+    text: `create temporary table import_spared on commit drop as
+      with named as (select unnest(clues || key) collate "C" as key from pg_temp.import_rows where problems is not null)
+      select key from named union select t.product_key from named, ${probe('variants', 'key', 'named.key')} t`,
+    values: [tenantId],
+  });
+  // Statistics may not know the tenant yet, and a nested loop over it would be quadratic.
+  await query({ text: 'analyze pg_temp.import_spared; set local enable_nestloop = off' });
+  const unspared = ['key', 'slug', 'name'].map(
+    (column) => `not exists (select from pg_temp.import_spared s where s.key = t.${column})`,
   );
+  await query({
+    text: `create temporary table import_removed on commit drop as select key from shelfgate.products t
+      where tenant_id = $1 and ${prune && onlyList === undefined} and ${unspared.join(' and ')}
+        and not exists (select from pg_temp.import_rows r where r.key = t.key)`,
+    values: [tenantId],
+  });
+  await query({ text: 'analyze pg_temp.import_removed; set local enable_nestloop to default' });
 }
 
-/** Works out from the staged rows which products to write and remove. Unchanged ones go no further. */
-export async function planImport(
-  client: CommandClient,
-  scope: ImportScope,
-  stagedRows: number,
-): Promise<Plan> {
-  const columns = assignments(scope);
-  const differs = columns.map(({ column, merged }) => `t.${column} is distinct from ${merged('r')}`);
-  const clues = 'select unnest(clues) collate "C" as clue from pg_temp.import_rows where clues is not null';
-  const omitted = `select t.key, 'removed' as action from shelfgate.products t
-    where t.tenant_id = $1 and not exists (select from pg_temp.import_rows r where r.key = t.key)
-      ${['key', 'slug', 'name'].map((column) => `and not exists (select from (${clues}) c where c.clue = t.${column})`).join(' ')}`;
-  const values = columns.map(({ column, staged }) => `, ${staged('r')} as ${column}`).join('');
+/** What is wrong with staged products in the light of each other and of the catalog. */
+export async function findFaults(query: Query, scope: ImportScope) {
+  return [
+    ...(await findKeyProblems(query, scope.tenantId, staged, removedKeys)),
+    ...(await findStrayOffers(query, scope)),
+  ];
+}
 
-  // Statistics may not know the tenant yet, and a nested loop over it would be quadratic.
-  if (stagedRows > preciseRows || scope.prune) await client.query('set local enable_nestloop = off');
-  await client.query(
-    `create temporary table import_plan on commit drop as
-      select row_number() over (order by key) as place, * from (
-        select r.key, case when t.key is null then 'created' else 'changed' end as action ${values}
-        from pg_temp.import_rows r left join shelfgate.products t on t.tenant_id = $1 and t.key = r.key
-        where r.problems is null and (${['t.key is null', ...differs].join(' or ')})
-        ${scope.prune ? `union all select *${', null'.repeat(columns.length)} from (${omitted}) omitted` : ''}
-      ) planned`,
-    [scope.tenantId],
-  );
-  await client.query('set local enable_nestloop to default');
+/** Works out which of the staged products to write. Unchanged ones go no further. */
+export async function planImport(query: Query, scope: ImportScope): Promise<Plan> {
+  const planned = (bind: Bind) => `create temporary table import_plan on commit drop as
+    select row_number() over (order by key) as place, * from (${effectivePatches(staged)(bind)}) effective`;
+  await query(statementFor(scope.tenantId, planned));
+  await query({
+    text: 'create index on pg_temp.import_plan (place); analyze pg_temp.import_plan (place, key, is_new)',
+  });
+  await query({
+    text: `create temporary table import_actions on commit drop as
+      select key, (array['changed', 'created', 'removed'])[max(rank)] as action from (
+        select key, 1 + is_new::integer as rank from pg_temp.import_plan
+        union all select product_key, 1 from (${await planOffers(query, scope)}) offered
+        union all select key, 3 from pg_temp.import_removed) ranked group by key;
+      analyze pg_temp.import_actions`,
+  });
   const counts = ['created', 'changed', 'removed'].map(
     (action) => `count(*) filter (where action = '${action}')::integer as ${action}`,
   );
-  return onlyRow((await client.query<Plan>(`select ${counts.join(', ')} from pg_temp.import_plan`)).rows);
+  const text = `select ${counts}, (select count(*)::integer from pg_temp.import_rows r where patch is not null
+    and not exists (select from pg_temp.import_actions a where a.key = r.key)) as unchanged from pg_temp.import_actions`;
+  return onlyRow(await query<Plan>({ text }));
 }
 
-/**
- * Carries out the plan in statements of bounded size. Like every other write it takes rows in key order,
- * so that it cannot deadlock with one.
- */
+/** Carries out the plan. Like every other write it locks products in key order, so that it cannot deadlock with one. */
 export async function applyPlan(
-  client: CommandClient,
+  query: Query,
   scope: ImportScope,
   plan: Plan,
-  onRows: (count: number) => void,
-): Promise<void> {
-  const columns = assignments(scope);
-  const names = ['key', ...columns.map(({ column }) => column)].join(', ');
-  const updates = columns.map(({ column, merged }) => `${column} = ${merged('excluded')}`).join(', ');
-  const slice = 'from pg_temp.import_plan where place > $2 and place <= $3';
-  const products = (condition: string) =>
-    `from shelfgate.products where tenant_id = $1 and key = any (array(select key ${slice} and ${condition}))`;
-  const statements = [
-    plan.removed > 0 &&
-      `select count(*) from (select ${products("action <> 'created'")} order by key for update) locked`,
-    `insert into shelfgate.products as t (tenant_id, ${names})
-      select $1, ${names} ${slice} and action <> 'removed' order by place
-      on conflict (tenant_id, key) do ${updates ? `update set ${updates}` : 'nothing'}`,
-    plan.removed > 0 && `delete ${products("action = 'removed'")}`,
-  ].filter((statement) => statement !== false);
-
-  await client.query('create index on pg_temp.import_plan (place)');
-  await client.query('analyze pg_temp.import_plan (place, action)');
-  const total = plan.created + plan.changed + plan.removed;
-  const step = total <= rowsPerStatement ? preciseRows : rowsPerStatement;
-  for (let done = 0; done < total; done += step) {
-    for (const statement of statements) await client.query(statement, [scope.tenantId, done, done + step]);
-    onRows(Math.min(step, total - done));
+  onProducts: (count: number) => void,
+) {
+  const { tenantId } = scope;
+  const planned = 'select patch from pg_temp.import_plan';
+  const touched =
+    () => `${planned} union all select jsonb_build_object('key', key) from pg_temp.import_actions a
+    where not exists (select from pg_temp.import_plan p where p.key = a.key)`;
+  await lockPatched(query, tenantId, touched);
+  if (plan.removed > 0) {
+    const text = `delete from shelfgate.products where tenant_id = $1 and key = any (array(${removedKeys()}))`;
+    await query({ text, values: [tenantId] });
+    onProducts(plan.removed);
   }
+  if (plan.changed + plan.removed > 0) await removeUnlistedVariants(query, tenantId, () => planned);
+
+  // No slice of a large import is small enough to be logged key by key, which would cost readers more than it saves.
+  const total = plan.created + plan.changed;
+  const step = Math.ceil(total / Math.max(1, Math.floor(total / (2 * preciseRows))));
+  for (let done = 0; done < total; done += step) {
+    await storePatches(
+      query,
+      tenantId,
+      () => `${planned} where place > ${done} and place <= ${done + step} order by place`,
+    );
+    onProducts(Math.min(step, total - done));
+  }
+  await applyOffers(query, scope);
 }
 
 /** Renews the planner's statistics if the import may have outdated them. Runs outside any transaction. */
@@ -127,6 +136,7 @@ export async function analyzeAfter(
   client: CommandClient,
   { created, changed, removed }: Plan,
 ): Promise<void> {
-  if (created + changed + removed >= preciseRows)
-    await client.query('analyze (skip_locked) shelfgate.products');
+  if (created + changed + removed < 1000) return;
+  const tables = ['products', 'variants', 'list_prices', 'sale_prices'].map((name) => `shelfgate.${name}`);
+  await client.query(`analyze (skip_locked) ${tables}`);
 }

@@ -49,9 +49,14 @@ function checkBeneath({ lists }: Tenant, { over, currency, isPrivate }: PriceLis
 }
 
 /** Safe to repeat. A list can only lie over an older one and is never altered, so there can be no circle. */
-export function addPriceList(
+export function addPriceList(client: CommandClient, tenantId: string, wanted: Omit<PriceList, 'digits'>) {
+  return withLists(client, tenantId, (tenant) => insertPriceList(client, tenant, wanted));
+}
+
+/** The same, in a transaction that has locked the tenant and then read it. */
+export async function insertPriceList(
   client: CommandClient,
-  tenantId: string,
+  tenant: Tenant,
   wanted: Omit<PriceList, 'digits'>,
 ): Promise<PriceList> {
   const list = { ...wanted, ...currencyOf(wanted.currency) };
@@ -61,28 +66,26 @@ export function addPriceList(
       `${quoted(id)} is not a list id: use 1 to 64 letters, digits, "_", "." or "-", starting with a letter or digit.`,
     );
   }
-  return withLists(client, tenantId, async (tenant) => {
-    const existing = tenant.lists.get(id);
-    if (existing) {
-      if (existing.currency === currency && existing.over === over && existing.isPrivate === isPrivate)
-        return existing;
-      throw refuse(`The price list ${id} already exists with another currency, --over or --private.`);
-    }
-    const prices = tenant.source.root.sourcesOf('price');
-    if (!prices.some((price) => price.holderOf('list') || price.holderOf('currency'))) {
-      throw refuse(
-        `Tenant ${tenantId} is attached, and its mapping gives prices neither a list nor a currency.`,
-      );
-    }
-    enforceLimit(tenant.lists.size, limits.tenantPriceLists, 'price lists for a tenant');
-    checkBeneath(tenant, list);
-    await client.query(
-      `insert into shelfgate.price_lists (tenant_id, id, currency, digits, over_id, is_private)
-      values ($1, $2, $3, $4, $5, $6)`,
-      [tenantId, id, currency, digits, over, isPrivate],
+  const existing = tenant.lists.get(id);
+  if (existing) {
+    if (existing.currency === currency && existing.over === over && existing.isPrivate === isPrivate)
+      return existing;
+    throw refuse(`The price list ${id} already exists with another currency, --over or --private.`);
+  }
+  const prices = tenant.source.root.sourcesOf('price');
+  if (!prices.some((price) => price.holderOf('list') || price.holderOf('currency'))) {
+    throw refuse(
+      `Tenant ${tenant.id} is attached, and its mapping gives prices neither a list nor a currency.`,
     );
-    return list;
-  });
+  }
+  enforceLimit(tenant.lists.size, limits.tenantPriceLists, 'price lists for a tenant');
+  checkBeneath(tenant, list);
+  await client.query(
+    `insert into shelfgate.price_lists (tenant_id, id, currency, digits, over_id, is_private)
+      values ($1, $2, $3, $4, $5, $6)`,
+    [tenant.id, id, currency, digits, over, isPrivate],
+  );
+  return list;
 }
 
 /** Its prices, sales and history go with it, so one that has prices or sales is removed only with `apply`. */

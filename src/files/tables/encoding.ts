@@ -1,0 +1,33 @@
+import { createReadStream } from 'node:fs';
+import iconv from 'iconv-lite';
+import { detect } from 'jschardet';
+import { quoted } from '../../domain/errors.ts';
+import { FileError } from '../file-error.ts';
+
+/** The detector is sure only of Unicode: its guesses at code pages score too low to trust with a catalog. */
+export function chooseEncoding(head: Buffer, named: string | undefined): string {
+  if (named !== undefined && !iconv.encodingExists(named)) {
+    throw new FileError(`--encoding ${quoted(named)} is unknown: use a name like utf-8 or windows-1252.`);
+  }
+  const found = detect(head).encoding?.toLowerCase().replace(/-sig$/, '') ?? '';
+  // The two libraries mean different byte orders by this name.
+  if (found === 'utf-16' && head[0] === 0xfe) return 'utf-16be';
+  return /^utf-(8|16|32)/.test(found) ? found : (named ?? 'utf-8');
+}
+
+/** The file's text, without its byte order mark. It fails on bytes that the encoding does not have. */
+export async function* decodeFile(path: string, encoding: string, onBytes?: (count: number) => void) {
+  const decoder = iconv.getDecoder(encoding, { fatal: true });
+  try {
+    for await (const bytes of createReadStream(path)) {
+      onBytes?.(bytes.length);
+      yield decoder.write(bytes);
+    }
+    yield decoder.end() ?? '';
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error;
+    throw new FileError(
+      `The file is not valid ${encoding}. Name its encoding, as in --encoding windows-1252, or save it as "CSV UTF-8".`,
+    );
+  }
+}
