@@ -90,8 +90,9 @@ export default async function importSuite({
 
   const reset = async () => {
     await sql(
-      "truncate shelfgate.products, shelfgate.variants, shelfgate.price_history; insert into shelfgate.products (tenant_id, key, price_minor) values ('bench', 'steady', 100)",
+      "truncate shelfgate.products, shelfgate.variants; insert into shelfgate.products (tenant_id, key, price_minor) values ('bench', 'steady', 100)",
     );
+    await sql('truncate shelfgate.price_history, shelfgate.search_documents, shelfgate.key_claims');
     await sql('checkpoint');
   };
   const fingerprint = async () =>

@@ -43,11 +43,11 @@ interface StoredRow extends Pick<ExportedProduct, 'createdAt' | 'hasVariantRows'
   readonly lists: StoredListPrices[];
 }
 
-const builtInColumns = `exists (select from shelfgate.variants where (tenant_id, product_key) = ($1, t.key) offset 0) as "hasVariantRows",
+const builtInColumns = `exists (select from shelfgate.variants where (tenant_id, product_key) = ((select $1::text), t.key) offset 0) as "hasVariantRows",
   array(select json_build_object('variant', variant_key, 'key', s.key, 'list', list_id, 'startsAt', starts_at,
       'endsAt', ends_at, 'price', price_minor::text)
     from shelfgate.sale_prices p join shelfgate.sales s on (s.tenant_id, s.key) = (p.tenant_id, p.sale_key)
-    where (p.tenant_id, product_key) = ($1, t.key) and coalesce(ends_at > now(), true) order by s.key, variant_key) as sales`;
+    where (p.tenant_id, product_key) = ((select $1::text), t.key) and coalesce(ends_at > now(), true) order by s.key, variant_key) as sales`;
 
 async function* readProducts(client: CommandClient, tenant: Tenant, lists: readonly PriceList[]) {
   const { products, key, root, isBuiltIn } = tenant.source;

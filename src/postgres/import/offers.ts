@@ -13,7 +13,7 @@ export const stagedVariants = (table: string) => `(
 
 const variants = stagedVariants('import_rows');
 const storedFor = (table: string) => `lateral (select * from shelfgate.${table}
-  where (tenant_id, product_key, variant_key) = ($1, o.product_key, o.variant_key) offset 0)`;
+  where (tenant_id, product_key, variant_key) = ((select $1::text), o.product_key, o.variant_key) offset 0)`;
 const hasPrice = `(jsonb_path_exists(patch, '$.listPrices.*.price ? (@ != null)') or patch #> '{sales,0}' is not null)`;
 
 /** The products that are given a price although their key names no variant. */
@@ -85,13 +85,13 @@ async function planSales(query: Query, { tenantId, sales }: ImportScope) {
     text: `create temporary table import_sale_prices on commit drop as
       select o.* from pg_temp.import_offers o
         left join ${storedFor('sale_prices')} t on t.sale_key = o.sale_key
-        left join lateral (select * from shelfgate.sales where (tenant_id, key) = ($1, o.sale_key) offset 0) s on true
+        left join lateral (select * from shelfgate.sales where (tenant_id, key) = ((select $1::text), o.sale_key) offset 0) s on true
       where (t.price_minor, s.list_id, s.starts_at, s.ends_at)
         is distinct from (o.price_minor, o.list_id, coalesce(o.starts_at, least(s.starts_at, now())), o.ends_at)
       union all
       select o.product_key, o.variant_key, t.sale_key, null, null, null, null
       from ${variants}, ${storedFor('sale_prices')} t,
-        lateral (select * from shelfgate.sales where (tenant_id, key) = ($1, t.sale_key) offset 0) s
+        lateral (select * from shelfgate.sales where (tenant_id, key) = ((select $1::text), t.sale_key) offset 0) s
       where $2::text is not null and o.patch ? 'sales' and starts_with(t.sale_key, $2)
         and (coalesce(s.ends_at > now(), true) or t.sale_key in (select sale_key from pg_temp.import_offers))
         and not exists (select from pg_temp.import_offers w where (w.variant_key, w.sale_key) = (o.variant_key, t.sale_key))`,
@@ -120,7 +120,7 @@ export async function applyOffers(query: Query, scope: ImportScope): Promise<voi
     const keys = `product_key, variant_key, ${place}`;
     // By its address, so that each planned row is one probe whatever the statistics say.
     await run(`delete from shelfgate.${table} where ctid = any (array(
-      select (select ctid from shelfgate.${table} where (tenant_id, ${keys}) = ($1, p.product_key, p.variant_key, p.${place}))
+      select (select ctid from shelfgate.${table} where (tenant_id, ${keys}) = ((select $1::text), p.product_key, p.variant_key, p.${place}))
       from pg_temp.import_${table} p where price_minor is null))`);
     await run(`insert into shelfgate.${table} (tenant_id, ${keys}, ${columns})
       select $1, ${keys}, ${columns} from pg_temp.import_${table} where price_minor is not null order by ${keys}
@@ -132,7 +132,7 @@ export async function applyOffers(query: Query, scope: ImportScope): Promise<voi
   await run(`insert into shelfgate.sales as s (tenant_id, key, list_id, starts_at, ends_at)
     select distinct $1::text, sale_key, p.list_id,
       coalesce(p.starts_at, least(t.starts_at, date_trunc('milliseconds', now()))), p.ends_at
-    from pg_temp.import_sale_prices p left join shelfgate.sales t on (t.tenant_id, t.key) = ($1, sale_key)
+    from pg_temp.import_sale_prices p left join shelfgate.sales t on (t.tenant_id, t.key) = ((select $1::text), sale_key)
     where price_minor is not null
     on conflict (tenant_id, key) do update set list_id = excluded.list_id, starts_at = excluded.starts_at, ends_at = excluded.ends_at
     where (s.list_id, s.starts_at, s.ends_at) is distinct from (excluded.list_id, excluded.starts_at, excluded.ends_at)`);
