@@ -1,4 +1,4 @@
-import type { Tier } from '../cache/reading.ts';
+import type { Tier } from '../cache/request-reads.ts';
 import type { Lane, LaneTraffic, Traffic } from '../http/traffic.ts';
 
 /** Everything that only ever goes up, so that processes can be added and moments subtracted. */

@@ -12,7 +12,7 @@ import { SharedCommits } from '../catalog/shared-commits.ts';
 import { type Clock, systemClock } from '../domain/clock.ts';
 import type { Log } from '../domain/log.ts';
 import { CompiledLane } from '../fast-lane/compiled-lane.ts';
-import { Plans } from '../fast-lane/plans.ts';
+import { QueryPlans } from '../fast-lane/query-plans.ts';
 import { Renditions } from '../fast-lane/renditions.ts';
 import { StoredAnswers } from '../fast-lane/stored-answers.ts';
 import { KnownChanges } from '../freshness/known-changes.ts';
@@ -72,7 +72,7 @@ export function assemble(
     budget('copies'),
     (copy, key) => 220 + key.length + weigh(copy.value) + weigh(copy.scopes),
   );
-  const tiers = { memory, shared: redis?.entries, judge: known, clock };
+  const tiers = { memory, shared: redis?.entries, known, clock };
   const audit = new Audit({
     tiers,
     catchUp: () => lease.catchUp(),
@@ -114,7 +114,7 @@ export function assemble(
     persisted,
     isWatched,
     stored,
-    compiled: new CompiledLane(documents, new Plans(renditions)),
+    compiled: new CompiledLane(documents, new QueryPlans(renditions)),
     askYoga: yogaLane({ schema: publicSchema, documents, persisted, traffic, log }),
     auditRate: settings.auditRate,
     traffic,

@@ -6,7 +6,7 @@ import { cacheKey, type Kind, type Owner } from './kind.ts';
 
 export interface AuditOptions {
   readonly tiers: Tiers;
-  /** Resolves once all that has been committed by now is known to the judge. */
+  /** Resolves once all that has been committed by now is known. */
   readonly catchUp: () => Promise<void>;
   /** Drops whatever was built from a wrong copy. */
   readonly onMismatch: () => void;
@@ -71,12 +71,12 @@ export class Audit {
   ): Promise<void> {
     const { tiers, catchUp, onMismatch, log } = this.#options;
     const present = (value: Value | null) =>
-      value !== null && kind.asOf ? kind.asOf(value, tiers.judge.now) : value;
+      value !== null && kind.asOf ? kind.asOf(value, tiers.known.now) : value;
     const agrees = () => isDeepStrictEqual(present(copy.value), present(truth));
     if (!agrees()) {
       // The difference may be a commit, or a moment in time, that no poll has brought yet.
       await catchUp();
-      if (!copy.isCurrent(tiers.judge, tenantId)) return;
+      if (!copy.isCurrent(tiers.known, tenantId)) return;
     }
     if (agrees()) {
       this.checked++;

@@ -4,7 +4,7 @@ import type { Copy } from './copy.ts';
 import { Fill, type Tiers } from './fill.ts';
 import { Flight } from './flight.ts';
 import { cacheKey, type Kind, type Owner } from './kind.ts';
-import type { Reading, Tier } from './reading.ts';
+import type { RequestReads, Tier } from './request-reads.ts';
 
 /** Each key is the flights of one caller, who is told when all have landed. */
 type Route<Args, Value> = DataLoader<readonly Flight<Args, Value>[], unknown>;
@@ -46,43 +46,43 @@ export class Cache<Tenant extends Owner, Args, Value> {
   }
 
   /** The value if memory has it, null if it is known to be absent, and undefined on a miss. */
-  peek(tenant: Tenant, args: Args, reading: Reading): Value | null | undefined {
-    const { memory, judge } = this.#tiers;
+  peek(tenant: Tenant, args: Args, reads: RequestReads): Value | null | undefined {
+    const { memory, known } = this.#tiers;
     const id = this.kind.id(args);
     // Routes and keys both name the kind, so their copies hold this kind's values.
     const shortcuts = memory.shortcutsOf(this.#routesOf(tenant)) as Map<string, Copy<Value>>;
     const recent = shortcuts.get(id);
-    if (recent && reading.now < recent.refreshAt && recent.isCurrent(judge, tenant.id)) {
-      return this.#answer(tenant, args, reading, recent, 'memory');
+    if (recent && reads.now < recent.refreshAt && recent.isCurrent(known, tenant.id)) {
+      return this.#answer(tenant, args, reads, recent, 'memory');
     }
 
     const key = cacheKey(tenant, this.kind, id);
     const copy = memory.get(key) as Copy<Value> | undefined;
     if (!copy) return undefined;
     shortcuts.set(id, copy);
-    if (!copy.isCurrent(judge, tenant.id)) {
+    if (!copy.isCurrent(known, tenant.id)) {
       this.superseded++;
       return undefined;
     }
-    if (reading.now >= copy.refreshAt && !reading.acceptsExpired) {
-      if (reading.now >= copy.servedUntil) return undefined;
-      this.#refresh(tenant, args, copy, reading.now);
+    if (reads.now >= copy.refreshAt && !reads.acceptsExpired) {
+      if (reads.now >= copy.servedUntil) return undefined;
+      this.#refresh(tenant, args, copy, reads.now);
     }
-    return this.#answer(tenant, args, reading, copy, 'memory');
+    return this.#answer(tenant, args, reads, copy, 'memory');
   }
 
   /** Loads what `peek` missed. Each result is a value, null, or the error that this lookup met. */
-  async load(tenant: Tenant, batch: readonly Args[], reading: Reading): Promise<(Value | null | Error)[]> {
+  async load(tenant: Tenant, batch: readonly Args[], reads: RequestReads): Promise<(Value | null | Error)[]> {
     const filter = this.kind.filter?.(tenant, batch.length);
     const mayExist = filter instanceof Promise ? await filter : filter;
     const results = batch.map((args): Value | null | Error | undefined => {
-      if (mayExist?.(args) === false) return this.#answer(tenant, args, reading, undefined, 'filter');
+      if (mayExist?.(args) === false) return this.#answer(tenant, args, reads, undefined, 'filter');
       // A flight may have come and gone while this batch waited for the filter.
-      return filter instanceof Promise ? this.peek(tenant, args, reading) : undefined;
+      return filter instanceof Promise ? this.peek(tenant, args, reads) : undefined;
     });
-    if (results.includes(undefined)) reading.charge(this.kind.cost);
+    if (results.includes(undefined)) reads.charge(this.kind.cost);
     for (let isFirst = true; results.includes(undefined); isFirst = false) {
-      await this.#fly(tenant, batch, reading, results, isFirst);
+      await this.#fly(tenant, batch, reads, results, isFirst);
     }
     return results as (Value | null | Error)[];
   }
@@ -106,7 +106,7 @@ export class Cache<Tenant extends Owner, Args, Value> {
   async #fly(
     tenant: Tenant,
     batch: readonly Args[],
-    reading: Reading,
+    reads: RequestReads,
     results: (Value | null | Error | undefined)[],
     isFirst: boolean,
   ): Promise<void> {
@@ -134,11 +134,11 @@ export class Cache<Tenant extends Owner, Args, Value> {
       if (outcome instanceof Error) {
         results[index] = outcome;
       } else if (isOwn) {
-        reading.trace?.costs.add(outcome.cost);
-        if (outcome.tier === 'postgres' && outcome.copy.value === null) reading.absences++;
-        results[index] = this.#answer(tenant, args, reading, outcome.copy, outcome.tier);
-      } else if (!isFirst || outcome.copy.isCurrent(this.#tiers.judge, tenant.id)) {
-        results[index] = this.#answer(tenant, args, reading, outcome.copy, 'flight');
+        reads.trace?.costs.add(outcome.cost);
+        if (outcome.tier === 'postgres' && outcome.copy.value === null) reads.absences++;
+        results[index] = this.#answer(tenant, args, reads, outcome.copy, outcome.tier);
+      } else if (!isFirst || outcome.copy.isCurrent(this.#tiers.known, tenant.id)) {
+        results[index] = this.#answer(tenant, args, reads, outcome.copy, 'flight');
       } else {
         this.superseded++;
       }
@@ -148,16 +148,16 @@ export class Cache<Tenant extends Owner, Args, Value> {
   #answer(
     tenant: Tenant,
     args: Args,
-    reading: Reading,
+    reads: RequestReads,
     copy: Copy<Value> | undefined,
     tier: Tier,
   ): Value | null {
     this.answered[tier]++;
-    reading.dependOn(copy?.scopes ?? this.kind.scopes(args), copy?.refreshAt ?? Infinity);
-    if (copy) reading.endAt(copy.endsAt);
-    reading.tiers?.add(tier);
-    reading.trace?.lookups.push({ kind: this.kind.name, id: this.kind.id(args), tier });
-    if (reading.isAudited && copy && (tier === 'memory' || tier === 'redis')) {
+    reads.dependOn(copy?.scopes ?? this.kind.scopes(args), copy?.refreshAt ?? Infinity);
+    if (copy) reads.endAt(copy.endsAt);
+    reads.tiers?.add(tier);
+    reads.trace?.lookups.push({ kind: this.kind.name, id: this.kind.id(args), tier });
+    if (reads.isAudited && copy && (tier === 'memory' || tier === 'redis')) {
       void this.#routesOf(tenant).audit.load({ args, copy });
     }
     return copy ? copy.value : null;

@@ -1,22 +1,13 @@
 import { Snapshot, type Stamp } from '../domain/stamp.ts';
+import type { KnownChanges } from '../freshness/known-changes.ts';
 import type { Selected } from './kind.ts';
-
-/** What the cache needs from the instance's knowledge of changes. */
-export interface Judge {
-  readonly revision: number;
-  /** Postgres's clock at the last poll. */
-  readonly now: number;
-  isCurrent(tenantId: string, scopes: readonly string[], stamp: Stamp): boolean;
-  isUnchangedSince(tenantId: string, scopes: readonly string[], revision: number): boolean;
-  versionOf(tenantId: string, scopes: readonly string[]): number;
-}
 
 /** A value with what is needed to tell whether it may still be served. Times are wall-clock milliseconds. */
 export class Copy<Value> {
   readonly value: Value | null;
   readonly scopes: readonly string[];
   readonly stamp: Stamp;
-  /** A hard end by the judge's clock, past which nothing serves it. */
+  /** A hard end by Postgres's clock, past which nothing serves it. */
   readonly endsAt: number;
   /** Set by the fill, so that no later reader on any instance extends it. */
   readonly expiresAt: number;
@@ -24,7 +15,7 @@ export class Copy<Value> {
   refreshAt: number;
   /** Until then an expired copy is served while it is refreshed. A superseded one never is. */
   readonly servedUntil: number;
-  /** The judge's revision when this was last found current. */
+  /** The revision at which this was last found current. */
   #checkedAt = 0;
   /** How many of `scopes` are the kind's own, and so need not be stored. */
   readonly #ownScopes: number;
@@ -46,12 +37,12 @@ export class Copy<Value> {
     this.servedUntil = expiresAt + Math.min(lifetimeMs, 60_000);
   }
 
-  isCurrent(judge: Judge, tenantId: string): boolean {
-    if (this.endsAt <= judge.now) return false;
+  isCurrent(known: KnownChanges, tenantId: string): boolean {
+    if (this.endsAt <= known.now) return false;
     const isCurrent =
-      judge.isUnchangedSince(tenantId, this.scopes, this.#checkedAt) ||
-      judge.isCurrent(tenantId, this.scopes, this.stamp);
-    if (isCurrent) this.#checkedAt = judge.revision;
+      known.isUnchangedSince(tenantId, this.scopes, this.#checkedAt) ||
+      known.isCurrent(tenantId, this.scopes, this.stamp);
+    if (isCurrent) this.#checkedAt = known.revision;
     return isCurrent;
   }
 

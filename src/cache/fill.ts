@@ -1,16 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Clock } from '../domain/clock.ts';
-import { Copy, type Judge, parseEntry } from './copy.ts';
+import type { KnownChanges } from '../freshness/known-changes.ts';
+import { Copy, parseEntry } from './copy.ts';
 import type { Flight } from './flight.ts';
 import type { Kind, Owner, Selected } from './kind.ts';
 import type { MemoryTier } from './memory-tier.ts';
-import type { BatchCost } from './reading.ts';
+import type { BatchCost } from './request-reads.ts';
 import type { SharedTier } from './shared-tier.ts';
 
 export interface Tiers {
   readonly memory: MemoryTier<Copy<unknown>>;
   readonly shared: SharedTier | undefined;
-  readonly judge: Judge;
+  readonly known: KnownChanges;
   readonly clock: Clock;
 }
 
@@ -125,7 +126,7 @@ export class Fill<Tenant extends Owner, Args, Value> {
   }
 
   #isCurrent(copy: Copy<Value>): boolean {
-    return copy.isCurrent(this.#tiers.judge, this.#tenant.id);
+    return copy.isCurrent(this.#tiers.known, this.#tenant.id);
   }
 
   /**
@@ -133,6 +134,6 @@ export class Fill<Tenant extends Owner, Args, Value> {
    * entry to replace, so that nobody waits on the lock of one that has ended or whose joins have changed.
    */
   #lockName({ key, scopes, replaces }: Flight<Args, Value>): string {
-    return `lock:${this.#tiers.judge.versionOf(this.#tenant.id, scopes)}.${replaces}:${key}`;
+    return `lock:${this.#tiers.known.versionOf(this.#tenant.id, scopes)}.${replaces}:${key}`;
   }
 }

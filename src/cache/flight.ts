@@ -1,5 +1,5 @@
 import type { Copy } from './copy.ts';
-import type { BatchCost } from './reading.ts';
+import type { BatchCost } from './request-reads.ts';
 
 export interface Filled<Value> {
   readonly copy: Copy<Value>;

@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
 import type { Cache } from '../cache/cache.ts';
-import type { Judge } from '../cache/copy.ts';
-import { Reading } from '../cache/reading.ts';
+import { RequestReads } from '../cache/request-reads.ts';
 import type { Clock } from '../domain/clock.ts';
 import { Refusal, unavailable } from '../domain/errors.ts';
+import type { KnownChanges } from '../freshness/known-changes.ts';
 import type { Tenant } from '../postgres/catalog/tenant.ts';
 import type { Watch } from './watch.ts';
 
@@ -35,7 +35,7 @@ interface Topic extends Omit<Seen, 'value'> {
 }
 
 export interface TopicsOptions {
-  readonly known: Judge;
+  readonly known: KnownChanges;
   readonly clock: Clock;
   /** Takes the lease, and gives the tenant as it then is. */
   readonly renew: () => Promise<Tenant>;
@@ -175,13 +175,13 @@ export class Topics {
     const { known, clock } = this.#options;
     const { cache, args, followers } = topic;
     const { revision } = known;
-    const reading = new Reading(clock.wall(), () => {});
-    let value = cache.peek(tenant, args, reading);
-    if (value === undefined) [value] = await cache.load(tenant, [args], reading);
+    const reads = new RequestReads(clock.wall(), () => {});
+    let value = cache.peek(tenant, args, reads);
+    if (value === undefined) [value] = await cache.load(tenant, [args], reads);
     if (value instanceof Error) throw value;
     if (followers.size === 0) return;
 
-    const { scopes, endsAt } = reading;
+    const { scopes, endsAt } = reads;
     this.#index(topic, scopes);
     // A change to a scope that this reading only just found was not looked out for.
     if (!known.isUnchangedSince(tenant.id, scopes, revision)) this.#doubt(topic);

@@ -1,4 +1,4 @@
-import type { Dependencies } from '../cache/reading.ts';
+import type { Dependencies } from '../cache/request-reads.ts';
 import type { KnownChanges } from '../freshness/known-changes.ts';
 
 /** What some bytes were made from, and so for how long they may be sent again. Callers must hold the lease. */

@@ -3,7 +3,7 @@ import type { Documents } from '../graphql/documents.ts';
 import { after, type Eventually } from '../graphql/eventually.ts';
 import type { Variables } from '../graphql/operation.ts';
 import type { Session } from '../graphql/session.ts';
-import type { Plans } from './plans.ts';
+import type { QueryPlans } from './query-plans.ts';
 
 /** graphql-jit words an error for every bad value, where Yoga stops at 50. A long text counts as many. */
 const maxVariableValues = 8000;
@@ -22,9 +22,9 @@ function spend(budget: number, value: unknown): number {
 /** Runs documents that Yoga has already validated, compiled. It words no error: those go to Yoga. */
 export class CompiledLane {
   readonly #documents: Documents;
-  readonly #plans: Plans;
+  readonly #plans: QueryPlans;
 
-  constructor(documents: Documents, plans: Plans) {
+  constructor(documents: Documents, plans: QueryPlans) {
     this.#documents = documents;
     this.#plans = plans;
   }

@@ -48,11 +48,11 @@ interface Template {
 let templates = 0;
 
 /** Takes a kept rendition into the answer, with all that it depends on, unless some of that may have changed. */
-function reuse({ basis }: Rendition, { services, tenant, reading }: Session): boolean {
+function reuse({ basis }: Rendition, { services, tenant, reads }: Session): boolean {
   if (!basis) return true;
-  if (reading.isAudited || !basis.holds(services.known, tenant.id, reading.now)) return false;
-  reading.dependOn(basis.scopes, basis.refreshAt);
-  reading.endAt(basis.endsAt);
+  if (reads.isAudited || !basis.holds(services.known, tenant.id, reads.now)) return false;
+  reads.dependOn(basis.scopes, basis.refreshAt);
+  reads.endAt(basis.endsAt);
   return true;
 }
 
@@ -101,9 +101,9 @@ class Renderer {
     kept: WeakMap<object, Rendition>,
   ): Eventually<Rendition | null> {
     const { session } = context;
-    const { size, reading, services } = session;
+    const { size, reads, services } = session;
     const valuesBefore = size.values;
-    const [outcome, read] = reading.during(() => query?.query(value, context, variables));
+    const [outcome, read] = reads.during(() => query?.query(value, context, variables));
     return after(outcome, (result) => {
       if (!result?.data || result.errors) throw new Error('A value could not be rendered.');
       if (!size.addJson(result.data.given)) return null;

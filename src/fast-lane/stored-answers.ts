@@ -1,7 +1,7 @@
 import { crc32 } from 'node:zlib';
 import { MemoryTier, weigh } from '../cache/memory-tier.ts';
-import type { Dependencies } from '../cache/reading.ts';
-import { Sightings } from '../cache/sightings.ts';
+import { RepeatDetector } from '../cache/repeat-detector.ts';
+import type { Dependencies } from '../cache/request-reads.ts';
 import type { KnownChanges } from '../freshness/known-changes.ts';
 import { type Answer, minCompressedBytes } from '../graphql/answer.ts';
 import { Basis } from './basis.ts';
@@ -46,7 +46,7 @@ function weighStored({ answer: { body }, basis, text, rights }: StoredAnswer): n
 export class StoredAnswers {
   readonly memory: MemoryTier<StoredAnswer, number>;
   readonly #known: KnownChanges;
-  readonly #sightings = new Sightings();
+  readonly #repeats = new RepeatDetector();
 
   constructor(known: KnownChanges, maxBytes: number) {
     this.#known = known;
@@ -63,7 +63,7 @@ export class StoredAnswers {
 
   /** `revision` is from before the request read anything. */
   offer(key: AnswerKey, answer: Answer, read: Dependencies, revision: number): void {
-    if (!this.#sightings.isRepeat(key.checksum)) return;
+    if (!this.#repeats.isRepeat(key.checksum)) return;
     const { checksum, tenantId, rights, isGet, text } = key;
     this.memory.set(checksum, { tenantId, rights, isGet, text, answer, basis: new Basis(read, revision) });
   }

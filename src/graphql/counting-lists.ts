@@ -12,7 +12,7 @@ import type { Context } from './session.ts';
 
 function valuesPerItem({ session }: Context, { fieldNodes }: GraphQLResolveInfo): number {
   let values = 1;
-  for (const node of fieldNodes) values += session.operation?.ruler.sizeOf(node.selectionSet).fields ?? 0;
+  for (const node of fieldNodes) values += session.operation?.sizes.sizeOf(node.selectionSet).fields ?? 0;
   return values;
 }
 

@@ -1,16 +1,16 @@
 import { crc32 } from 'node:zlib';
 import { type DocumentNode, GraphQLError, getOperationAST, Kind, parse, visit } from 'graphql';
 import { LRUCache } from 'lru-cache';
-import { Sightings } from '../cache/sightings.ts';
+import { RepeatDetector } from '../cache/repeat-detector.ts';
 import { Refusal } from '../domain/errors.ts';
 import { enforceLength, enforceLimit, limits } from '../domain/limits.ts';
-import { Operation, Ruler } from './operation.ts';
+import { Operation, SelectionSizes } from './operation.ts';
 
 const maxBytes = 5 * 1024 * 1024;
 /** Errors in a longer text have no line and column, since finding those reads the text again for each. */
 const maxLocatedCharacters = 65_536;
 
-function parseWithinLimits(source: string): { ast: DocumentNode; ruler: Ruler } {
+function parseWithinLimits(source: string): { ast: DocumentNode; sizes: SelectionSizes } {
   try {
     const noLocation = source.length > maxLocatedCharacters;
     const ast = visit(parse(source, { maxTokens: limits.queryTokens, noLocation }), {
@@ -19,15 +19,15 @@ function parseWithinLimits(source: string): { ast: DocumentNode; ruler: Ruler } 
       StringValue: { leave: (node) => ({ ...node, value: structuredClone(node.value) }) },
     });
     enforceLimit(ast.definitions.length, limits.queryDefinitions, 'operations and fragments in a query');
-    const ruler = new Ruler(ast);
+    const sizes = new SelectionSizes(ast);
     for (const definition of ast.definitions) {
       if (definition.kind !== Kind.OPERATION_DEFINITION && definition.kind !== Kind.FRAGMENT_DEFINITION)
         continue;
-      const { depth, fields } = ruler.sizeOf(definition.selectionSet);
+      const { depth, fields } = sizes.sizeOf(definition.selectionSet);
       enforceLimit(depth, limits.queryDepth, 'for the depth of a query');
       enforceLimit(fields, limits.queryFields, 'fields in a query');
     }
-    return { ast, ruler };
+    return { ast, sizes };
   } catch (error) {
     if (error instanceof RangeError) {
       throw new Refusal('LIMIT_EXCEEDED', `The limit is ${limits.queryDepth} for the depth of a query.`);
@@ -45,12 +45,12 @@ export class Document {
   readonly ast: DocumentNode;
   /** Set once Yoga has validated it. */
   isValid = false;
-  readonly #ruler: Ruler;
+  readonly #sizes: SelectionSizes;
   readonly #operations = new Map<string | undefined, Operation>();
 
   constructor(source: string) {
     this.source = source;
-    ({ ast: this.ast, ruler: this.#ruler } = parseWithinLimits(source));
+    ({ ast: this.ast, sizes: this.#sizes } = parseWithinLimits(source));
   }
 
   /** Roughly what it takes on the heap. */
@@ -63,7 +63,7 @@ export class Document {
     if (operation) return operation;
     const node = getOperationAST(this.ast, name);
     if (!node) return undefined;
-    operation = new Operation(node, this.#ruler);
+    operation = new Operation(node, this.#sizes);
     this.#operations.set(name ?? undefined, operation);
     return operation;
   }
@@ -71,7 +71,7 @@ export class Document {
 
 /** The documents that clients send again and again. They hold no tenant's data, so all tenants share them. */
 export class Documents {
-  readonly #sightings = new Sightings();
+  readonly #repeats = new RepeatDetector();
   readonly #bySource = new LRUCache<string, Document>({
     maxSize: maxBytes,
     maxEntrySize: maxBytes / 4,
@@ -86,7 +86,7 @@ export class Documents {
     let document = this.known(source);
     if (!document) {
       document = new Document(source);
-      if (this.#sightings.isRepeat(crc32(source))) this.#bySource.set(source, document);
+      if (this.#repeats.isRepeat(crc32(source))) this.#bySource.set(source, document);
     }
     return document;
   }

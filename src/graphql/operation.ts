@@ -30,7 +30,7 @@ const variantsWeight = 4;
 const innerVariantsWeight = 200;
 
 /** Measures a document with its fragments spread out. It runs before validation, so it assumes nothing. */
-export class Ruler {
+export class SelectionSizes {
   readonly #fragments = new Map<string, FragmentDefinitionNode>();
   readonly #sizes = new WeakMap<SelectionSetNode, Size>();
 
@@ -128,29 +128,29 @@ const singleRow: Pricing = { base: 10, maxRows: 1 };
 export class Operation {
   readonly node: OperationDefinitionNode;
   readonly type: `${OperationDefinitionNode['operation']}`;
-  readonly ruler: Ruler;
+  readonly sizes: SelectionSizes;
   readonly explains: boolean;
   readonly introspects: boolean;
   readonly #roots: { field: FieldNode; pricing: Pricing; fields: number }[];
   readonly #facetsCost: number;
   readonly #worstCost: number;
 
-  constructor(node: OperationDefinitionNode, ruler: Ruler) {
+  constructor(node: OperationDefinitionNode, sizes: SelectionSizes) {
     this.node = node;
     this.type = node.operation;
-    this.ruler = ruler;
+    this.sizes = sizes;
     this.explains = node.directives?.some((directive) => directive.name.value === 'explain') ?? false;
-    this.#roots = ruler.fieldsOf(node.selectionSet).map((field) => ({
+    this.#roots = sizes.fieldsOf(node.selectionSet).map((field) => ({
       field,
       pricing: pricings.get(field.name.value) ?? singleRow,
-      fields: ruler.sizeOf(field.selectionSet).weight,
+      fields: sizes.sizeOf(field.selectionSet).weight,
     }));
     const below = (fields: FieldNode[], name: string) =>
-      fields.flatMap((field) => ruler.fieldsOf(field.selectionSet)).filter((it) => it.name.value === name);
-    const facets = below(ruler.fieldsOf(node.selectionSet), 'facets');
+      fields.flatMap((field) => sizes.fieldsOf(field.selectionSet)).filter((it) => it.name.value === name);
+    const facets = below(sizes.fieldsOf(node.selectionSet), 'facets');
     const costOf = (name: string, rows: number) =>
       below(facets, name).reduce(
-        (cost, { selectionSet }) => cost + rows * ruler.sizeOf(selectionSet).fields,
+        (cost, { selectionSet }) => cost + rows * sizes.sizeOf(selectionSet).fields,
         0,
       );
     this.#facetsCost =

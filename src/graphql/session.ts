@@ -1,13 +1,12 @@
 import DataLoader from 'dataloader';
 import { assertNotRevoked, type Grant } from '../auth/grant.ts';
 import type { Cache } from '../cache/cache.ts';
-import { Reading } from '../cache/reading.ts';
+import { RequestReads } from '../cache/request-reads.ts';
 import type { Caches } from '../catalog/caches.ts';
 import type { ProductFeed } from '../catalog/product-feed.ts';
 import type { Seen } from '../catalog/topics.ts';
-import { Writing, type WritingServices } from '../catalog/writing.ts';
+import type { WritingServices } from '../catalog/writing.ts';
 import { isTemporary, unavailable } from '../domain/errors.ts';
-import { limits } from '../domain/limits.ts';
 import type { KnownChanges } from '../freshness/known-changes.ts';
 import type { Caller } from '../guard/caller.ts';
 import type { Tenant } from '../postgres/catalog/tenant.ts';
@@ -16,6 +15,7 @@ import type { ViewCounter } from '../views/view-counter.ts';
 import { requireRead, requireWrite } from './access.ts';
 import { AnswerSize } from './answer-size.ts';
 import { after, type Eventually } from './eventually.ts';
+import { Mutations } from './mutations.ts';
 import type { Operation, Variables } from './operation.ts';
 import type { Stream } from './stream.ts';
 
@@ -36,7 +36,7 @@ const maxFieldFaults = 500;
 let sessions = 0;
 
 /**
- * One request's access to the catalog: who asks, its DataLoaders, and what it has read and written.
+ * One request's access to the catalog: who asks, its DataLoaders, and what it has read.
  * It is made once the lease is held. The fast lane and Yoga may both run the request on the same session.
  */
 export class Session {
@@ -46,8 +46,9 @@ export class Session {
   readonly grant: Grant;
   readonly caller: Caller;
   readonly size: AnswerSize;
+  readonly mutations: Mutations = new Mutations(this);
   tenant: Tenant;
-  reading: Reading;
+  reads: RequestReads;
   operation: Operation | undefined;
   /** False once the answer holds something that no change would supersede, so that none of it may be kept. */
   isRepeatable = true;
@@ -58,25 +59,19 @@ export class Session {
   documentBytes = 0;
   /** Set by a subscription. */
   stream: Stream | undefined;
-  /** A mutation has run to its end, so that sending the request again would repeat it. */
-  hasWritten = false;
 
   #loaders: Map<object, DataLoader<never, unknown, string>> | undefined;
-  /** This request has written something that the instance may not have learned of yet. */
-  #isBehind = false;
-  #writing: Writing | undefined;
-  #mutations: Map<string | number, Promise<unknown>> | undefined;
   #degraded: Set<string> | undefined;
   #fieldFaults = 0;
 
-  constructor(services: Services, grant: Grant, tenant: Tenant, reading: Reading, caller: Caller) {
+  constructor(services: Services, grant: Grant, tenant: Tenant, reads: RequestReads, caller: Caller) {
     this.caller = caller;
     this.size = new AnswerSize(caller);
     this.services = services;
     this.caches = services.caches;
     this.grant = grant;
     this.tenant = tenant;
-    this.reading = reading;
+    this.reads = reads;
   }
 
   /** Refuses an operation that the token does not allow or that costs too much. */
@@ -89,12 +84,7 @@ export class Session {
     operation.enforceCost(variables);
     if (!operation.explains) return;
     if (!this.services.isDemo) requireWrite(this.grant);
-    this.reading.trace = { lookups: [], costs: new Set() };
-  }
-
-  /** Refuses a token that lacks the write scope. */
-  requireWrite(): void {
-    requireWrite(this.grant);
+    this.reads.trace = { lookups: [], costs: new Set() };
   }
 
   get hasMissedMemory(): boolean {
@@ -103,8 +93,8 @@ export class Session {
 
   /** Memory, or else this request's DataLoader, which batches and dedupes the rest of the way. */
   read<Args, Value>(cache: Cache<Tenant, Args, Value>, args: Args): Eventually<Value | null> {
-    if (this.#isBehind) return this.catchUp().then(() => this.read(cache, args));
-    const value = cache.peek(this.tenant, args, this.reading);
+    if (this.mutations.areAhead) return this.catchUp().then(() => this.read(cache, args));
+    const value = cache.peek(this.tenant, args, this.reads);
     const result = value === undefined ? this.#loaderOf(cache).load(args) : value;
     const seen = this.stream?.seen;
     if (!seen) return result;
@@ -119,7 +109,7 @@ export class Session {
     await this.services.lease.catchUp().catch((error: unknown) => {
       throw unavailable('Postgres is out of reach.', error);
     });
-    this.#isBehind = false;
+    this.mutations.areAhead = false;
     this.#loaders = undefined;
   }
 
@@ -152,42 +142,12 @@ export class Session {
     }
   }
 
-  /** Runs the mutation field with this response key, or gives its outcome again if it has already run. */
-  once<Result>(responseKey: string | number, mutate: () => Promise<Result>): Promise<Result> {
-    this.#mutations ??= new Map();
-    const outcome = this.#mutations.get(responseKey) ?? mutate();
-    this.#mutations.set(responseKey, outcome);
-    return outcome as Promise<Result>;
-  }
-
-  async write<Result>(
-    rows: number,
-    work: (tenant: Tenant, writing: Writing) => Promise<Result>,
-  ): Promise<Result> {
-    requireWrite(this.grant);
-    if (this.staleForMs !== undefined) throw unavailable('Postgres is out of reach, so nothing was changed.');
-    this.reading.charge(2 + Math.floor(Math.min(rows, limits.mutationRows) / 10));
-    this.#writing ??= new Writing(this.services, this.tenant);
-    try {
-      const result = await work(this.tenant, this.#writing);
-      this.hasWritten = true;
-      return result;
-    } finally {
-      this.#isBehind = true;
-    }
-  }
-
-  /** If the request wrote, it may be answered only after this. */
-  settle(): Promise<void> | undefined {
-    return this.#writing?.settle();
-  }
-
   /** Begins a new read on a session that outlives its lease, as a subscription's does. */
   async renew(): Promise<void> {
     await this.services.changeLog.acquire(this.grant.tenantId);
     assertNotRevoked(this.grant, this.services.changeLog.revocations);
     this.tenant = this.services.changeLog.tenant(this.grant.tenantId);
-    this.reading = new Reading(this.services.clock.wall(), () => {});
+    this.reads = new RequestReads(this.services.clock.wall(), () => {});
     this.#loaders = undefined;
     if (this.stream) this.stream.seen = [];
     this.size.restart();
@@ -196,7 +156,7 @@ export class Session {
 
   /** What the answer has to say about itself, if anything. */
   extensions(): Record<string, unknown> | undefined {
-    const { trace } = this.reading;
+    const { trace } = this.reads;
     if (this.staleForMs === undefined && !this.#degraded && !trace) return undefined;
     const total = (calls: 'redisCalls' | 'sqlCalls') =>
       [...(trace?.costs ?? [])].reduce((sum, cost) => sum + cost[calls], 0);
@@ -215,10 +175,10 @@ export class Session {
     this.#loaders ??= new Map();
     let loader = this.#loaders.get(cache) as DataLoader<Args, Value | null, string> | undefined;
     if (!loader) {
-      const { tenant, reading } = this;
+      const { tenant, reads } = this;
       loader = new DataLoader(
         // DataLoader remembers an error given for a key, and forgets one thrown for the batch.
-        (batch) => cache.load(tenant, batch, reading).catch((error: Error) => batch.map(() => error)),
+        (batch) => cache.load(tenant, batch, reads).catch((error: Error) => batch.map(() => error)),
         { cacheKeyFn: cache.kind.id },
       );
       this.#loaders.set(cache, loader as DataLoader<never, unknown, string>);

@@ -1,5 +1,5 @@
 import { assertNotRevoked } from '../auth/grant.ts';
-import { Reading } from '../cache/reading.ts';
+import { RequestReads } from '../cache/request-reads.ts';
 import type { HotKeys } from '../catalog/hot-keys.ts';
 import type { CompiledLane } from '../fast-lane/compiled-lane.ts';
 import type { StoredAnswers } from '../fast-lane/stored-answers.ts';
@@ -70,10 +70,10 @@ export class Lanes {
     const { revision } = services.known;
     const tenant = services.changeLog.tenant(tenantId);
     const isStorable = key !== undefined && isWatched(tenant);
-    const reading = new Reading(now, (points) => caller.charge(points));
-    reading.isAudited = isAudited;
-    reading.acceptsExpired = staleForMs !== undefined;
-    const session = new Session(services, grant, tenant, reading, caller);
+    const reads = new RequestReads(now, (points) => caller.charge(points));
+    reads.isAudited = isAudited;
+    reads.acceptsExpired = staleForMs !== undefined;
+    const session = new Session(services, grant, tenant, reads, caller);
     session.staleForMs = staleForMs;
     observationOf(req)?.follow(session);
 
@@ -88,11 +88,11 @@ export class Lanes {
           : this.#throughYoga(exchange, session),
     );
     return after(outcome, (outcome) => {
-      caller.owe(absencePoints * reading.absences);
+      caller.owe(absencePoints * reads.absences);
       if (!outcome) return;
-      if (isStorable && outcome.answer.isRepeatable) stored.offer(key, outcome.answer, reading, revision);
-      hotKeys.observe(tenantId, reading, now);
-      return after(session.settle(), () => this.send(exchange, outcome));
+      if (isStorable && outcome.answer.isRepeatable) stored.offer(key, outcome.answer, reads, revision);
+      hotKeys.observe(tenantId, reads, now);
+      return after(session.mutations.settle(), () => this.send(exchange, outcome));
     });
   }
 
@@ -123,7 +123,7 @@ export class Lanes {
 
     // In this order, because asking for the body as a stream copies it.
     if (!contentType.startsWith('application/') && response.body) {
-      await session.settle();
+      await session.mutations.settle();
       this.#record(req, 'yoga', response.status, startedAt);
       sendStream(res, response, caller, session.stream?.close);
       return undefined;
@@ -137,7 +137,7 @@ export class Lanes {
     const text = toBytes(await response.text());
     const answer = {
       // A client that met 429 or 503 would send the whole request again.
-      status: session.hasWritten ? 200 : response.status,
+      status: session.mutations.hasWritten ? 200 : response.status,
       body: text,
       headers: isRepeatable ? undefined : headers,
       isRepeatable,

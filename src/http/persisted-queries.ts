@@ -53,10 +53,10 @@ export class PersistedQueries {
   }
 
   /** Refuses in the words that make a client send the text. */
-  async find({ tenant, reading }: Session, sha256: string): Promise<string> {
+  async find({ tenant, reads }: Session, sha256: string): Promise<string> {
     const remembered = this.#remembered(tenant.id, sha256);
     if (remembered !== undefined) return remembered;
-    reading.charge(1);
+    reads.charge(1);
     const texts = await this.#shared?.read([false, true].map((isLong) => slotOf(tenant.id, sha256, isLong)));
     const query = texts?.find((text) => typeof text === 'string' && hash('sha256', text) === sha256);
     if (typeof query !== 'string') {
@@ -66,13 +66,13 @@ export class PersistedQueries {
     return query;
   }
 
-  async register({ tenant, reading }: Session, sha256: string, query: string): Promise<void> {
+  async register({ tenant, reads }: Session, sha256: string, query: string): Promise<void> {
     if (hash('sha256', query) !== sha256) {
       throw badRequest(400, 'The sha256Hash is not that of the query.', 'PERSISTED_QUERY_MISMATCH');
     }
     const bytes = Buffer.byteLength(query);
     if (bytes > maxQueryBytes) return;
-    reading.charge(Math.ceil(bytes / bytesPerPoint));
+    reads.charge(Math.ceil(bytes / bytesPerPoint));
     this.#texts.set(sha256 + tenant.id, query);
     const key = slotOf(tenant.id, sha256, bytes > maxShortBytes);
     await this.#shared?.write([{ key, value: query, ttlMs: sharedTtlMs }]);

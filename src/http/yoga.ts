@@ -101,10 +101,10 @@ function useExtensions(): GatewayPlugin {
  * Of a subscription's events, it passes on only those that are news.
  */
 function useAnswerSize(show: (error: unknown) => GraphQLError): GatewayPlugin {
-  const refused = ({ size, hasWritten }: Session, result: unknown): ExecutionResult | undefined => {
+  const refused = ({ size, mutations }: Session, result: unknown): ExecutionResult | undefined => {
     if (size.addJson(result)) return undefined;
     const error = show(size.refusal);
-    if (hasWritten) error.message += ' The mutation has run, and only its answer was withheld.';
+    if (mutations.hasWritten) error.message += ' The mutation has run, and only its answer was withheld.';
     return { errors: [error] };
   };
   async function* events(session: Session, results: AsyncIterable<ExecutionResult>) {

@@ -34,7 +34,7 @@ interface Facts {
 
 interface Work {
   readonly operation?: { type: string; node: { name?: { value: string } | undefined } } | undefined;
-  readonly reading: { tiers: Set<string> | undefined };
+  readonly reads: { tiers: Set<string> | undefined };
 }
 
 /** Neither exists until a request is observed, so that with no observer each hook is one comparison. */
@@ -65,7 +65,7 @@ export class Observation {
 
   follow(work: Work): void {
     this.#work = work;
-    work.reading.tiers = new Set();
+    work.reads.tiers = new Set();
   }
 
   /** With no lane and status if the caller hung up first. A subscription's ends as its stream begins. */
@@ -76,7 +76,7 @@ export class Observation {
     const { tenant, code } = this.#facts;
     const type = this.#work?.operation?.type;
     const operation = this.#work?.operation?.node.name?.value.slice(0, 100);
-    const tiers = [...(this.#work?.reading.tiers ?? [])].sort();
+    const tiers = [...(this.#work?.reads.tiers ?? [])].sort();
     this.span = undefined;
     span?.end(
       {

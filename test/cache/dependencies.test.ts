@@ -2,7 +2,7 @@ import { expect, test, vi } from 'vitest';
 import { Audit } from '../../src/cache/audit.ts';
 import { Cache } from '../../src/cache/cache.ts';
 import { MemoryTier } from '../../src/cache/memory-tier.ts';
-import { Reading } from '../../src/cache/reading.ts';
+import { RequestReads } from '../../src/cache/request-reads.ts';
 import { Snapshot } from '../../src/domain/stamp.ts';
 import { AnswerKey, StoredAnswers } from '../../src/fast-lane/stored-answers.ts';
 import { KnownChanges } from '../../src/freshness/known-changes.ts';
@@ -37,29 +37,29 @@ function world(row, asOf) {
     },
   };
   const instance = () => {
-    const judge = new KnownChanges();
+    const known = new KnownChanges();
     const poll = async () => {
-      const changes = postgres.changes.filter(({ xid }) => !judge.snapshot.sees(xid));
+      const changes = postgres.changes.filter(({ xid }) => !known.snapshot.sees(xid));
       const snapshot = new Snapshot(postgres.xmax, []);
-      judge.apply({ run: 'r', snapshot, changes, omitted: [], now: postgres.now });
-      judge.setEpoch('acme', 'e');
+      known.apply({ run: 'r', snapshot, changes, omitted: [], now: postgres.now });
+      known.setEpoch('acme', 'e');
     };
     const tiers = {
       memory: new MemoryTier(100, () => 1),
       shared,
-      judge,
+      known,
       clock: { wall: () => postgres.wall },
     };
     const audit = new Audit({ tiers, catchUp: poll, onMismatch() {}, log: { error() {} } });
     const cache = new Cache(kind, tiers, audit);
     const read = async (how = {}) => {
       if (!how.isAudited) await poll();
-      const reading = Object.assign(new Reading(postgres.wall, () => {}), how);
-      reading.trace = { lookups: [], costs: new Set() };
-      const value = cache.peek(tenant, 'x', reading) ?? (await cache.load(tenant, ['x'], reading))[0];
-      return { value, tier: reading.trace.lookups[0].tier, reading };
+      const reads = Object.assign(new RequestReads(postgres.wall, () => {}), how);
+      reads.trace = { lookups: [], costs: new Set() };
+      const value = cache.peek(tenant, 'x', reads) ?? (await cache.load(tenant, ['x'], reads))[0];
+      return { value, tier: reads.trace.lookups[0].tier, reads };
     };
-    return { read, poll, judge, audit };
+    return { read, poll, known, audit };
   };
   return { postgres, shared, instance };
 }
@@ -68,8 +68,8 @@ test('[fresh] a change to a scope that the fill followed supersedes the copy in 
   const { postgres, shared, instance } = world({ value: 'old', scopes: ['set:7'] });
   const [filler, other] = [instance(), instance()];
   await filler.read();
-  const { tier, reading } = await other.read();
-  expect([tier, reading.scopes]).toEqual(['redis', ['x', 'set:7']]);
+  const { tier, reads } = await other.read();
+  expect([tier, reads.scopes]).toEqual(['redis', ['x', 'set:7']]);
 
   postgres.row = { value: 'new' };
   postgres.changes.push({ xid: postgres.xmax++, tenantId: 'acme', scopes: ['set:7'] });
@@ -89,11 +89,11 @@ test.for([
   const [filler, other] = [instance(), instance()];
   await filler.read();
   postgres.now = 1999;
-  expect(await other.read()).toMatchObject({ value: 'sale', tier: 'redis', reading: { endsAt: 2000 } });
-  expect(await other.read()).toMatchObject({ value: 'sale', tier: 'memory', reading: { endsAt: 2000 } });
+  expect(await other.read()).toMatchObject({ value: 'sale', tier: 'redis', reads: { endsAt: 2000 } });
+  expect(await other.read()).toMatchObject({ value: 'sale', tier: 'memory', reads: { endsAt: 2000 } });
 
   Object.assign(postgres, { now: 2000, wall, row: { value: 'regular' } });
-  expect(await other.read(how)).toMatchObject({ value: 'regular', reading: { endsAt: Infinity } });
+  expect(await other.read(how)).toMatchObject({ value: 'regular', reads: { endsAt: Infinity } });
   expect(await filler.read(how)).toMatchObject({ value: 'regular', tier: 'redis' });
   expect(shared.claim).toHaveBeenCalledTimes(2);
 });
@@ -113,12 +113,12 @@ test('[on-time] a read that begins after the end does not take the result of a f
 
 test('[on-time] a stored answer ends with the earliest thing in it', async () => {
   const { postgres, instance } = world({ value: 'sale', endsAt: 2000 });
-  const { read, poll, judge } = instance();
-  const { reading } = await read();
-  for (const time of [1500, 3000]) reading.endAt(time);
-  const stored = new StoredAnswers(judge, 100_000);
+  const { read, poll, known } = instance();
+  const { reads } = await read();
+  for (const time of [1500, 3000]) reads.endAt(time);
+  const stored = new StoredAnswers(known, 100_000);
   const question = new AnswerKey('acme', 'text', '');
-  for (const _ of [1, 2]) stored.offer(question, { body: 'sale' }, reading, judge.revision);
+  for (const _ of [1, 2]) stored.offer(question, { body: 'sale' }, reads, known.revision);
   const bodies = [];
   for (postgres.now of [1499, 1500])
     bodies.push(await poll().then(() => stored.find(question, 0)?.answer.body));

@@ -29,7 +29,7 @@ test("however many long queries are persisted, a tenant's slots hold 8 MB of the
     write: async ([{ key, value }]) => stored.set(key, value),
     read: async (keys) => keys.map((key) => stored.get(key)),
   };
-  const session = { tenant: { id: 'acme' }, reading: { charge() {} } };
+  const session = { tenant: { id: 'acme' }, reads: { charge() {} } };
   const queries = times(3000, (n) => `{ a${n}: __typename } #`.padEnd(3000, 'x'));
   const persisted = new PersistedQueries(shared);
   for (const query of queries) await persisted.register(session, hash('sha256', query), query);

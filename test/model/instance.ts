@@ -1,6 +1,6 @@
 import { Cache } from '../../src/cache/cache.ts';
 import { MemoryTier } from '../../src/cache/memory-tier.ts';
-import { Reading } from '../../src/cache/reading.ts';
+import { RequestReads } from '../../src/cache/request-reads.ts';
 import { Writing } from '../../src/catalog/writing.ts';
 import { AnswerKey, StoredAnswers } from '../../src/fast-lane/stored-answers.ts';
 import { KnownChanges } from '../../src/freshness/known-changes.ts';
@@ -59,7 +59,7 @@ export class Instance {
     this.tiers = {
       memory: new MemoryTier(settings.memoryEntries, () => 1),
       shared: settings.hasRedis ? redis : undefined,
-      judge: this.known,
+      known: this.known,
       clock: this.clock,
     };
     const kind = {
@@ -85,17 +85,17 @@ export class Instance {
 
     const { revision } = this.known;
     const isStorable = isRepeatable && this.#isWatched;
-    const reading = new Reading(this.clock.wall(), ignore);
-    reading.trace = { lookups: [], costs: new Set() };
+    const reads = new RequestReads(this.clock.wall(), ignore);
+    reads.trace = { lookups: [], costs: new Set() };
     const values = [];
     for (const id of ids) {
-      let value = this.cache.peek(owners[tenantId], id, reading);
-      if (value === undefined) [value] = await this.cache.load(owners[tenantId], [id], reading);
+      let value = this.cache.peek(owners[tenantId], id, reads);
+      if (value === undefined) [value] = await this.cache.load(owners[tenantId], [id], reads);
       if (value instanceof Error) throw value;
       values.push(value);
     }
-    if (isStorable) this.stored.offer(request, { body: JSON.stringify(values) }, reading, revision);
-    return { values, tiers: reading.trace.lookups.map(({ tier }) => tier) };
+    if (isStorable) this.stored.offer(request, { body: JSON.stringify(values) }, reads, revision);
+    return { values, tiers: reads.trace.lookups.map(({ tier }) => tier) };
   }
 
   /** Resolves with the transaction's result when the mutation may be acknowledged. */

@@ -102,19 +102,19 @@ export const safeguards = {
 
   'the check of a joined flight': ({ cache }) => {
     const flights = new Map();
-    override(cache, 'load', async (load, tenant, ids, reading) => {
+    override(cache, 'load', async (load, tenant, ids, reads) => {
       const key = `${tenant.id} ${ids}`;
       if (flights.has(key)) {
-        reading.dependOn(ids, 0);
+        reads.dependOn(ids, 0);
         return flights.get(key);
       }
-      flights.set(key, load(tenant, ids, reading));
+      flights.set(key, load(tenant, ids, reads));
       return flights.get(key).finally(() => flights.delete(key));
     });
   },
 
   'dating a stored answer from before its reads': ({ stored, known }) =>
-    override(stored, 'offer', (offer, key, answer, reading) => offer(key, answer, reading, known.revision)),
+    override(stored, 'offer', (offer, key, answer, reads) => offer(key, answer, reads, known.revision)),
 
   "the poll's in-progress list": (instance) =>
     override(instance, 'poll', (poll, since) => poll(withoutInProgress(since))),

@@ -40,7 +40,7 @@ export const listingResolvers: Resolvers = {
     facets: ({ listing }, { multiSelect }, { session }, { fieldNodes }) => {
       // A facet that is not shown costs nothing, and a change to it leaves the others warm.
       const shown = fieldNodes
-        .flatMap(({ selectionSet }) => session.operation?.ruler.fieldsOf(selectionSet) ?? [])
+        .flatMap(({ selectionSet }) => session.operation?.sizes.fieldsOf(selectionSet) ?? [])
         .map(({ name }) => name.value);
       const request = {
         selection: listing.request.selection,

@@ -45,7 +45,7 @@ export const priceHistoryResolvers: Resolvers = {
         return after(session.read(session.caches.history, { list: list.id, key: product.key }), (history) => {
           const { now } = session.services.known;
           const records = rowsOf(history, variant.key);
-          session.reading.endAt(records.find(({ from }) => from > now)?.from ?? Infinity);
+          session.reads.endAt(records.find(({ from }) => from > now)?.from ?? Infinity);
           return records
             .filter((record) => record.from <= now && isKeptAt(record, now))
             .reverse()

@@ -31,9 +31,9 @@ function rowsIn(
 }
 
 /** Whatever is made from it holds only until that price may next change. */
-export function inForce({ services, reading }: Session, rows: readonly Price[]): PriceInForce {
+export function inForce({ services, reads }: Session, rows: readonly Price[]): PriceInForce {
   const price = priceAt(rows, services.known.now);
-  reading.endAt(price.until);
+  reads.endAt(price.until);
   return price;
 }
 

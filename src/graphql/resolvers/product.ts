@@ -3,8 +3,6 @@ import { groupByName, type Product, type ProductVariant } from '../../domain/pro
 import type { Resolvers } from '../generated.ts';
 import { nodeId } from '../node-ids.ts';
 
-export const productId = (tenantId: string, key: string) => nodeId('Product', tenantId, key);
-
 export const typeOfNode = (node: Product | ProductVariant) => ('variant' in node ? 'Variant' : 'Product');
 
 function inLocale(texts: Translations | null, locale: string | null | undefined, fallback: string | null) {
@@ -14,7 +12,7 @@ function inLocale(texts: Translations | null, locale: string | null | undefined,
 export const productResolvers: Resolvers = {
   Node: { __resolveType: typeOfNode },
   Product: {
-    id: ({ key }, _, { session }) => productId(session.tenant.id, key),
+    id: ({ key }, _, { session }) => nodeId('Product', session.tenant.id, key),
     name: ({ name, names }, { locale }, { session }) => session.serve(() => inLocale(names, locale, name)),
     description: ({ description, descriptions }, { locale }, { session }) =>
       session.serve(() => inLocale(descriptions, locale, description)),

@@ -15,26 +15,22 @@ export const saleResolvers: Resolvers = {
       requireWrite(session.grant);
       requireOwnPrices(tenant);
       session.isRepeatable = false;
-      session.reading.charge(5);
+      session.reads.charge(5);
       return services.database.run(tenant.id, 'scan', (query) => listSales(query, tenant.id));
     },
   },
   Mutation: {
     scheduleSale: (_, { input }, { session }, { path }) =>
-      session.once(path.key, () =>
-        session.write(input.prices?.length ?? manyRows, (tenant, writing) =>
-          scheduleSale(tenant, writing, session.grant.subject, input),
-        ),
+      session.mutations.write(path.key, input.prices?.length ?? manyRows, (tenant, writing) =>
+        scheduleSale(tenant, writing, session.grant.subject, input),
       ),
     cancelSale: (_, { key }, { session }, { path }) =>
-      session.once(path.key, () =>
-        session.write(manyRows, (tenant, writing) => cancelSale(tenant, writing, session.grant.subject, key)),
+      session.mutations.write(path.key, manyRows, (tenant, writing) =>
+        cancelSale(tenant, writing, session.grant.subject, key),
       ),
     revertPrices: (_, { changeId }, { session }, { path }) =>
-      session.once(path.key, () =>
-        session.write(manyRows, (tenant, writing) =>
-          revertPrices(tenant, writing, session.grant.subject, changeId),
-        ),
+      session.mutations.write(path.key, manyRows, (tenant, writing) =>
+        revertPrices(tenant, writing, session.grant.subject, changeId),
       ),
   },
 };

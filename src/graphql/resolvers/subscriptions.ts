@@ -32,7 +32,7 @@ function endOnExpiry(session: Session, watch: Watch): () => void {
 const visibleStates = new WeakMap<Product, { readonly digest: string; readonly until: number }>();
 
 /** A digest of the product with the prices in force, and none that are still to come. */
-function visibleStateOf({ services, reading }: Session, product: Product): string {
+function visibleStateOf({ services, reads }: Session, product: Product): string {
   const { now } = services.known;
   let state = visibleStates.get(product);
   if (!state || state.until <= now) {
@@ -45,7 +45,7 @@ function visibleStateOf({ services, reading }: Session, product: Product): strin
     state = { digest: hash('sha256', JSON.stringify({ ...product, variants }), 'base64url'), until };
     visibleStates.set(product, state);
   }
-  reading.endAt(state.until);
+  reads.endAt(state.until);
   return state.digest;
 }
 
@@ -85,7 +85,7 @@ async function* changes(
       if (watch.hasEnded) break;
       yield* events(canonical, product);
       // The event's resolvers have run by now.
-      session.services.feed.sent(watch, canonical, stream.seen, session.reading.endsAt);
+      session.services.feed.sent(watch, canonical, stream.seen, session.reads.endsAt);
     }
   }
 }
@@ -99,7 +99,7 @@ export const subscriptionResolvers: Resolvers = {
         const canonical = lookupKeys(session, distinct);
         const spellingsOf = (key: string | undefined) =>
           distinct.filter((_, index) => canonical[index] === key);
-        session.reading.charge(2);
+        session.reads.charge(2);
         const watched = [...new Set(canonical)].filter((key) => key !== undefined);
         const { services, tenant, grant, caller, requestBytes, documentBytes } = session;
         const subscriber = { token: grant.identity, address: caller.address, requestBytes, documentBytes };

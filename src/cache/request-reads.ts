@@ -21,7 +21,7 @@ export interface Dependencies {
 }
 
 /** One request's passage through the cache: how it may read, and what its answer came to depend on. */
-export class Reading implements Dependencies {
+export class RequestReads implements Dependencies {
   /** Wall-clock time. */
   readonly now: number;
   /** Charges the request for going past memory. It may refuse. */

@@ -4,7 +4,7 @@ const slots = 1 << 14;
  * Tells, in fixed memory, whether something has come by lately. Caches that admit only on the second
  * sighting are not churned by one-off requests. A wrong answer costs speed only.
  */
-export class Sightings {
+export class RepeatDetector {
   readonly #checksums = new Uint32Array(slots);
 
   isRepeat(checksum: number): boolean {

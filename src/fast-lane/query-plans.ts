@@ -10,7 +10,7 @@ import { type Renditions, spliceRenditions } from './renditions.ts';
 import { compile } from './twins.ts';
 
 /** An operation compiled against the ordinary resolvers. */
-export interface Plan {
+export interface QueryPlan {
   readonly run: CompiledQuery['query'];
   readonly serialize: (result: object) => Bytes;
 }
@@ -28,13 +28,13 @@ const missesBeforeCompiling = 3;
 const maxFields = 1000;
 const maxBytes = 6 * 1024 * 1024;
 
-const fieldsOf = ({ ruler, node }: Operation) => ruler.sizeOf(node.selectionSet).fields;
+const fieldsOf = ({ sizes, node }: Operation) => sizes.sizeOf(node.selectionSet).fields;
 
-export class Plans {
+export class QueryPlans {
   readonly #renditions: Renditions;
   /** Null for an operation that is always left to Yoga. */
   readonly #candidates = new WeakMap<Operation, Candidate | null>();
-  readonly #plans = new LRUCache<string, Plan>({ maxSize: maxBytes });
+  readonly #plans = new LRUCache<string, QueryPlan>({ maxSize: maxBytes });
   #considered = 0;
 
   constructor(renditions: Renditions) {
@@ -42,7 +42,7 @@ export class Plans {
   }
 
   /** Undefined if the request is left to Yoga. The document must be valid. */
-  planOf(document: Document, operation: Operation, variables: Variables): Plan | undefined {
+  planOf(document: Document, operation: Operation, variables: Variables): QueryPlan | undefined {
     if (!this.#candidates.has(operation))
       this.#candidates.set(operation, this.#consider(document, operation));
     const candidate = this.#candidates.get(operation);
@@ -69,7 +69,7 @@ export class Plans {
     return { name: `${this.#considered++} `, conditions: new Conditions(ast, node), misses: 0 };
   }
 
-  #compile(ast: DocumentNode, operation: Operation): Plan | undefined {
+  #compile(ast: DocumentNode, operation: Operation): QueryPlan | undefined {
     const isQuery = operation.type === 'query';
     const compiled = compile(
       isQuery ? withPlaceholders(ast, operation, this.#renditions) : ast,
