@@ -56,9 +56,10 @@ function briefly(value: object): string {
 const shownVariants = 3;
 
 function productLines(
-  { variants, status: _, ...fields }: Product,
+  { key, name, variants, status: _, ...others }: Product,
   { currency, source }: AttachPlan,
 ): string[] {
+  const fields = { key, name, ...others };
   const priced = (variant: Product['variants'][number] | undefined, shown: object) => {
     const { amount } = priceAt(variant?.prices ?? [], Date.now());
     const price = amount ? `${formatMinor(amount, currency.digits)} ${currency.currency}` : 'unpriced';

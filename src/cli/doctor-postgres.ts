@@ -5,6 +5,7 @@ import { withDeadline } from '../guard/deadline.ts';
 import { missingNameIndexes } from '../postgres/catalog/name-order.ts';
 import { type CommandClient, withCommandClient } from '../postgres/command-client.ts';
 import { sqlState } from '../postgres/connections.ts';
+import { hindrances } from '../postgres/doctor/hindrances.ts';
 import { serverFacts, timePoll } from '../postgres/doctor/server.ts';
 import { type SourceFacts, sourceFacts } from '../postgres/doctor/tables.ts';
 import { assertSupported, pendingMigrations } from '../postgres/migrate.ts';
@@ -109,6 +110,7 @@ async function* examine(client: CommandClient, settings: Settings): AsyncGenerat
   yield ok('Every migration is applied.');
 
   yield* (await sourceFacts(client)).map(judgeSource);
+  yield* (await hindrances(client)).map(({ text, fix }) => warning(text, fix));
   const unindexed = [...(await missingNameIndexes(client)).values()].map(({ locales }) => locales[0]);
   if (unindexed.length > 0) yield warning(`Name order has no index in ${unindexed.join(', ')}.`, runMigrate);
 

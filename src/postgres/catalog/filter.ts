@@ -45,17 +45,22 @@ export class Filter {
   }
 
   conditions(): string[] {
+    return [...this.ofProduct(), ...this.ofParts()];
+  }
+
+  /** Those on attributes, options, stock and price. */
+  ofParts(): string[] {
     const { root, variants } = this.source;
     const { attributes = [] } = this.selection;
     const hasOwnConditions = variants.some((variant) => this.#stockAndPrice(variant).length > 0);
-    if (attributes.length === 0 && !hasOwnConditions) return this.ofProduct();
+    if (attributes.length === 0 && !hasOwnConditions) return [];
     const ways = variants.map((variant) =>
       Path.between(root, variant).exists(this.ofVariant(variant), this.#isProbed),
     );
     // Attributes alone ask nothing of a variant, not even that there is one.
     if (!hasOwnConditions) ways.unshift(`(${and(attributes.map((it) => this.#has(root, 'attribute', it)))})`);
     const keys = this.#isProbed ? undefined : this.#keysByAttribute();
-    return [...this.ofProduct(), ...(keys ? [`${this.source.key} in (${keys})`] : []), or(ways)];
+    return [...(keys ? [`${this.source.key} in (${keys})`] : []), or(ways)];
   }
 
   /** Those that no variant has a part in: status, categories and search. */

@@ -112,7 +112,7 @@ export class Path {
     for (const child of place.nested) {
       if (child === next) continue;
       if (!next && !isEntity(place) && lendsFields(child)) this.#addLookup(child, child.rows.isRequired);
-      else if (child.rows.isRequired) this.#conditions.push(Path.between(place, child).exists());
+      else if (child.rows.isRequired) this.#conditions.push(requirement(place, child));
     }
     if (!place.rows.part || isEntity(place) || place.rows.each || next) return;
     for (const field of model[place.rows.part].needs) {
@@ -135,11 +135,15 @@ export class Path {
   }
 }
 
+/**
+ * As a test and not a join, which Postgres still answers by index or by hash. Several nested joins of this kind are
+ * so misjudged that a whole table can be read again for each row.
+ */
+const requirement = (place: Place, child: Place) => `${Path.between(place, child).exists()} is true`;
+
 /** That a row has the rows that it requires. */
 export function requirements(place: Place): string[] {
-  return place.nested
-    .filter(({ rows }) => rows.isRequired)
-    .map((child) => Path.between(place, child).exists());
+  return place.nested.filter(({ rows }) => rows.isRequired).map((child) => requirement(place, child));
 }
 
 /** A field of the part at `place` as it is stored, for a statement that has followed a `Path` there. */

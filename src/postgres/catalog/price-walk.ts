@@ -43,9 +43,13 @@ function priceRows({ source, pricing }: Filter): PriceRows[] {
   });
 }
 
+/** Those of `Filter.ofProduct` narrow best. The keys that they give need not be tested by them again. */
+const narrowsByProduct = ({ selection }: Filter) =>
+  selection.categories !== null || selection.search !== null || selection.isOfDrafts;
+
 function narrowing(filter: Filter, rows: readonly PriceRows[]): Narrowing | undefined {
   const { source, selection } = filter;
-  if (selection.categories || selection.search !== null || selection.isOfDrafts) {
+  if (narrowsByProduct(filter)) {
     return { keys: `select ${source.key} ${source.products.from(...filter.ofProduct())}`, isWhole: 'true' };
   }
   if (selection.minPriceMinor !== null && rows.length > 0) {
@@ -64,6 +68,8 @@ export function priceWalkSql(filter: Filter, { direction, limit, bounds }: Range
   const price = pricing.ofProduct();
   const rows = priceRows(filter);
   const narrowed = narrowing(filter, rows);
+  const matching = (test: string) =>
+    narrowsByProduct(filter) ? source.products.from(...filter.ofParts(), test) : filter.from(test);
   // No variant is cheaper than its product, so the upper bound holds for the product's price too.
   const ceiling = selection.maxPriceMinor === null ? undefined : bind(selection.maxPriceMinor, 'bigint');
 
@@ -90,7 +96,7 @@ export function priceWalkSql(filter: Filter, { direction, limit, bounds }: Range
   // The quicker tests come first. Only the last one is needed.
   const isKept = `case ${narrowed ? `when not is_narrowed and ${narrowed.isWhole} and not ${isNarrowed} then false` : ''}
     when ${source.isBuiltIn ? or(distinct(hasCheaper)) : 'false'} then false
-    else (select ${price} = walked.value ${filter.from(`${source.key} = walked.key`)} limit 1) end`;
+    else (select ${price} = walked.value ${matching(`${source.key} = walked.key`)} limit 1) end`;
   const walk = (...guards: string[]) => `select value, key from (
       select distinct on (value, key) * from (${streams.join(' union all ')}) merged ${order} ${unforeseenLimit}) walked
     where ${and([...guards, isKept])} ${order} limit ${limit}`;
@@ -99,7 +105,7 @@ export function priceWalkSql(filter: Filter, { direction, limit, bounds }: Range
   const isFew = `(${narrowed.isWhole} and (select count(*) from (select from narrowed limit ${fewProducts + 1}) few) <= ${fewProducts})`;
   return `with narrowed (key) as materialized (${narrowed.keys})
     (select value, key from (
-        select ${price} as value, ${source.key} as key ${filter.from(`${source.key} = any (array(select key from narrowed))`)} offset 0
+        select ${price} as value, ${source.key} as key ${matching(`${source.key} = any (array(select key from narrowed))`)} offset 0
       ) priced where ${and([isFew, 'value is not null', ...bounds('value', 'key')])} ${order} limit ${limit})
     union all (${walk(`not ${isFew}`)})`;
 }

@@ -4,6 +4,7 @@ import { type Mapping, tableLabel } from '../catalog/mapping.ts';
 import { sourceOf } from '../catalog/source.ts';
 import type { CommandClient } from '../command-client.ts';
 import { sqlState } from '../connections.ts';
+import { lockGently, lockSql } from './locks.ts';
 import {
   directoryLoggers,
   dropTriggersSql,
@@ -63,6 +64,8 @@ export async function installSql(
   return { registration: registration.join('\n'), triggers: triggers.join('\n') };
 }
 
+const refreshPatienceMs = 10_000;
+
 /**
  * Installs, within the caller's transaction, the triggers whose generated text has changed, and any that the
  * built-in tables have lost. Gives a sentence for each attached source that had to be left without.
@@ -80,6 +83,11 @@ export async function refreshTriggers(client: CommandClient): Promise<string[]> 
   const failures: string[] = [];
   for (const { id, mapping, hash, isWatched } of rows) {
     if (hash === scriptHash(id, mapping) && (mapping || isWatched)) continue;
+    if (mapping && !(await lockGently(client, await lockSql(client, [{ id }]), refreshPatienceMs))) {
+      throw new Error(
+        `The tables attached with ${tableLabel(mapping.products.table)} stayed locked. Try again.`,
+      );
+    }
     const { registration, triggers } = await installSql(client, id, mapping);
     await client.query(`set local standard_conforming_strings = on; ${registration} savepoint triggers`);
     await client.query(triggers).catch(async (error: Error) => {

@@ -36,8 +36,8 @@ export async function lockSql(
 ): Promise<string> {
   const { rows } = await client.query<{ name: string }>(
     `select distinct (pg_identify_object('pg_class'::regclass, tgrelid, 0)).identity as name from pg_catalog.pg_trigger
-    where tgparentid = 0 and tgfoid in (
-      select to_regproc('shelfgate.' || logger) from shelfgate.watched_tables where source_id = any ($1))`,
+    where tgparentid = 0 and has_table_privilege(tgrelid, 'update, delete, truncate') and tgfoid in (
+      select to_regproc('shelfgate.' || logger) from shelfgate.watched_tables where source_id = any ($1)) order by 1`,
     [droppedSources.map(({ id }) => id)],
   );
   const names = [...new Set([...more, ...rows.map(({ name }) => name)])];
