@@ -1,23 +1,10 @@
-import { hash } from 'node:crypto';
 import type { Kind, Selected } from '../cache/kind.ts';
-import type {
-  Facets,
-  FacetsRequest,
-  Page,
-  PageRequest,
-  Position,
-  SearchMatch,
-  SearchRequest,
-  Selection,
-  Sort,
-} from '../domain/listing.ts';
-import { defaultList, type ListPrices, unendedAt } from '../domain/prices.ts';
+import { type ListPrices, unendedAt } from '../domain/prices.ts';
 import type { Product } from '../domain/product.ts';
-import { keyScope, type ListAspect, listScopes, slugScope, variantScope } from '../domain/scopes.ts';
+import { keyScope, listScopes, slugScope, variantScope } from '../domain/scopes.ts';
 import type { Stamped } from '../domain/stamp.ts';
 import type { Priority } from '../guard/fair-queue.ts';
 import { listPricesJson, productJson, toListPrices, toProduct } from '../postgres/catalog/aggregate.ts';
-import { countSql, facetsSql, toFacets } from '../postgres/catalog/facets.ts';
 import {
   byKeySql,
   type FoundRow,
@@ -25,16 +12,14 @@ import {
   variantOwnersSql,
   viewCountsSql,
 } from '../postgres/catalog/lookups.ts';
-import { pageSql } from '../postgres/catalog/pages.ts';
-import { Pricing } from '../postgres/catalog/pricing.ts';
 import { selectStamped } from '../postgres/catalog/stamped.ts';
 import type { Tenant } from '../postgres/catalog/tenant.ts';
 import type { Database } from '../postgres/database.ts';
 import { historyJson } from '../postgres/prices/history.ts';
-import { interpret } from '../postgres/search/interpret.ts';
 import type { Bind } from '../postgres/statement.ts';
 import { logsSlugs } from '../postgres/watch/facts.ts';
 import type { KeyFilters } from './key-filters.ts';
+import { defineListKinds, type ListKinds } from './list-kinds.ts';
 import {
   keptAt,
   lastingPast,
@@ -54,7 +39,7 @@ export interface Lifetimes {
 /** A product's key, and a price list. */
 type PricesOf = { readonly list: string; readonly key: string };
 
-export interface Kinds {
+export interface Kinds extends ListKinds {
   product: Kind<Tenant, string, Product>;
   /** The key of the product that a variant's key may belong to. The product itself has the last word. */
   variant: Kind<Tenant, string, string>;
@@ -65,42 +50,11 @@ export interface Kinds {
   history: Kind<Tenant, PricesOf, PriceRecords>;
   /** The key that a slug stands for. */
   slug: Kind<Tenant, { readonly slug: string; readonly includeDrafts: boolean }, string>;
-  search: Kind<Tenant, SearchRequest, SearchMatch>;
-  page: Kind<Tenant, PageRequest, Page>;
-  count: Kind<Tenant, Selection, number>;
-  facets: Kind<Tenant, FacetsRequest, Facets>;
   views: Kind<Tenant, string, number>;
 }
 
-/** A list depends only on the columns that it filters or sorts by. */
-function aspectsOf(selection: Selection, sort?: Sort): ListAspect[] {
-  const { minPriceMinor, maxPriceMinor, inStock, search, attributes } = selection;
-  const aspects: ListAspect[] = ['member'];
-  if (minPriceMinor !== null || maxPriceMinor !== null || sort?.startsWith('PRICE')) aspects.push('price');
-  if (inStock !== null) aspects.push('stock');
-  if (search !== null || sort === 'NAME') aspects.push('name');
-  if (search !== null || attributes) aspects.push('attribute');
-  return aspects;
-}
-
-function facetAspects({ selection, withPrices, withAttributes }: FacetsRequest): ListAspect[] {
-  const shown: (ListAspect | false)[] = [withPrices && 'price', withAttributes && 'attribute'];
-  return [...new Set([...aspectsOf(selection), ...shown.filter((aspect) => aspect !== false)])];
-}
-
-/** Such a page of stored documents has one of a few statements, which takes longer to plan than to run. */
-function isPlainSearch({ sort, selection }: PageRequest): boolean {
-  const { search, match, ...others } = selection;
-  const isNarrow = match?.anchor === null && !match.isBroad;
-  return sort === 'RELEVANCE' && isNarrow && Object.values(others).every((value) => value == null);
-}
-
-const digest = (args: unknown) => hash('sha256', JSON.stringify(args), 'base64url');
-
 // What Redis gives has its epoch and version to vouch for its shape. These only catch an entry of another kind.
-const has = (value: unknown, member: string) => Array.isArray((value as Record<string, unknown>)[member]);
 const isText = (value: unknown): value is string => typeof value === 'string';
-const isCount = (value: unknown): value is number => Number.isInteger(value);
 
 const plain = <Value>(values: (Value | null)[]) => values.map((value) => ({ value }));
 
@@ -116,7 +70,7 @@ function inKeyOrder<Stored, Value>(
   });
 }
 
-/** Everything that is cached. A new kind is one more entry here and one more line in `createCaches`. */
+/** Everything that is cached, the lists included. A new kind is one more entry here and one more line in `createCaches`. */
 export function defineKinds(database: Database, filters: KeyFilters, lifetimes: Lifetimes): Kinds {
   const lifetime = (seconds: number) => (value: unknown) =>
     1000 * (value === null ? lifetimes.negativeTtlSeconds : seconds);
@@ -141,38 +95,6 @@ export function defineKinds(database: Database, filters: KeyFilters, lifetimes: 
       });
       return { stamp, value: spread(value, batch, tenant) };
     };
-
-  /** A kind over a selection of products. One that depends on prices ends when any of them may start or end. */
-  const list = <Args, Result, Value>(
-    priority: Priority,
-    about: (args: Args) => { selection: Selection; aspects: ListAspect[]; spansCategories?: boolean },
-    sql: (tenant: Tenant, args: Args, bind: Bind) => string,
-    finish: (selected: Result, args: Args) => Value,
-    prepare = (_args: Args) => false,
-  ) => ({
-    version: 2,
-    batchSize: 1,
-    cost: 5,
-    isOpenEnded: true,
-    id: digest,
-    lifetimeMs: lifetime(lifetimes.listTtlSeconds),
-    scopes(args: Args) {
-      const { selection, aspects, spansCategories } = about(args);
-      return listScopes(aspects, spansCategories ? null : selection.categories);
-    },
-    select: select<Args, [Result, number | null], Value>(
-      priority,
-      (tenant, [args], bind) => {
-        const { selection, aspects } = about(args as Args);
-        const pricing = new Pricing(tenant, selection.list ?? defaultList, bind);
-        const end = aspects.includes('price') ? pricing.nextBoundary() : 'null';
-        return `select json_build_array((${sql(tenant, args as Args, bind)}), ${end})`;
-      },
-      ([selected, endsAt], batch) =>
-        batch.map((args) => ({ value: finish(selected, args), endsAt: endsAt ?? undefined })),
-      (batch) => batch.every(prepare),
-    ),
-  });
 
   const lookup = { version: 1, batchSize: 1000, cost: 1, lifetimeMs: lifetime(lifetimes.productTtlSeconds) };
   const byKey = { ...lookup, id: (key: string) => key };
@@ -213,7 +135,8 @@ export function defineKinds(database: Database, filters: KeyFilters, lifetimes: 
       name: 'product',
       version: 2,
       scopes: (key) => [keyScope(key)],
-      isValue: (value, key): value is Product => (value as Product).key === key && has(value, 'variants'),
+      isValue: (value, key): value is Product =>
+        (value as Product).key === key && Array.isArray((value as Product).variants),
       filter: (tenant, lookups) => filters.testFor(tenant, lookups),
       select: select(
         'lookup',
@@ -266,60 +189,7 @@ export function defineKinds(database: Database, filters: KeyFilters, lifetimes: 
         },
       ),
     },
-    search: {
-      name: 'search',
-      version: 1,
-      batchSize: 1,
-      cost: 1,
-      isOpenEnded: true,
-      id: digest,
-      lifetimeMs: lifetime(lifetimes.listTtlSeconds),
-      scopes: () => listScopes(['member', 'name', 'attribute'], null),
-      isValue: (value): value is SearchMatch => has(value, 'tiers'),
-      async select(tenant, [request], isBackground) {
-        const priority = isBackground ? 'background' : 'scan';
-        const { stamp, value } = await interpret(database, tenant, request as SearchRequest, priority);
-        return { stamp, value: [{ value }] };
-      },
-    },
-    page: {
-      name: 'page',
-      isValue: (value): value is Page => has(value, 'rows'),
-      ...list(
-        'scan',
-        ({ selection, sort }: PageRequest) => ({ selection, aspects: aspectsOf(selection, sort) }),
-        pageSql,
-        (found: Position[], { size, fromEnd }): Page => {
-          const rows = found.slice(0, size);
-          return { rows: fromEnd ? rows.reverse() : rows, hasMore: found.length > size };
-        },
-        isPlainSearch,
-      ),
-    },
-    count: {
-      name: 'count',
-      isValue: isCount,
-      ...list(
-        'optional',
-        (selection: Selection) => ({ selection, aspects: aspectsOf(selection) }),
-        countSql,
-        (total: number) => total,
-      ),
-    },
-    facets: {
-      name: 'facets',
-      isValue: (value): value is Facets => has(value, 'categories'),
-      ...list(
-        'optional',
-        (request: FacetsRequest) => ({
-          selection: request.selection,
-          aspects: facetAspects(request),
-          spansCategories: request.multiSelect && request.withCategories,
-        }),
-        facetsSql,
-        toFacets,
-      ),
-    },
+    ...defineListKinds(database, 1000 * lifetimes.listTtlSeconds),
     views: {
       ...byKey,
       name: 'views',
@@ -327,7 +197,7 @@ export function defineKinds(database: Database, filters: KeyFilters, lifetimes: 
       isApproximate: true,
       scopes: () => [],
       lifetimeMs: lifetime(lifetimes.viewsTtlSeconds),
-      isValue: isCount,
+      isValue: (value): value is number => Number.isInteger(value),
       select: select(
         'optional',
         (_, keys: readonly string[], bind) => viewCountsSql(keys, bind),

@@ -20,8 +20,7 @@ function priceOrder({ source, pricing }: Filter): SortValue {
   if (!price || others.length > 0 || !Path.between(source.root, price).isInRow) {
     return { type: 'bigint', sql: undefined, isNull: pricing.isUnpriced() };
   }
-  const isPlain = pricing.applying(price).length === 1 && !price.rows.where && !price.parent?.rows.where;
-  return { type: 'bigint', sql: isPlain ? pricing.amount(price) : pricing.ofProduct() };
+  return { type: 'bigint', sql: pricing.ofProduct() };
 }
 
 function sortValue(filter: Filter, request: PageRequest): SortValue | undefined {

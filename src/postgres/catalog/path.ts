@@ -102,6 +102,7 @@ export class Path {
   /** An aggregate over its rows, or `ofOne` if it has one at most. Null when there are none. */
   aggregate(ofMany: string, ofOne: string, ...more: readonly string[]): string {
     if (!this.isInRow) return `(select ${ofMany} ${this.from(...more)})`;
+    if (more.length + this.#conditions.length === 0) return ofOne;
     return `(case when ${this.exists(more)} then ${ofOne} end)`;
   }
 

@@ -9,6 +9,9 @@ import { and, distinct, milliseconds, or } from './values.ts';
 /** Postgres's clock decides what applies. */
 const now = 'statement_timestamp()';
 
+const least = (amounts: string[]) =>
+  amounts.length > 1 ? `least(${amounts.join(', ')})` : (amounts[0] ?? 'null::bigint');
+
 /** SQL for a tenant's prices in one list, and in those that it lies over. */
 export class Pricing {
   readonly shift: number;
@@ -67,7 +70,7 @@ export class Pricing {
   mayApply(price: Place): string[] {
     const holder = price.holderOf('startsAt') ?? price.holderOf('endsAt');
     if (!holder || holder.tablePlace === price.tablePlace) return [];
-    return [`(select ${Path.bare(holder).exists(this.#conditions(holder, now, '<='))})`];
+    return [Path.bare(holder).exists(this.#conditions(holder, now, '<='))];
   }
 
   /** The lowest row that applies wins. `priceAt` says the same of a cached copy. */
@@ -76,10 +79,12 @@ export class Pricing {
       places.map((price) => {
         const amount = this.amount(price);
         const conditions = [...this.applying(price), ...more.map((condition) => condition(price))];
-        const value = Path.between(variant, price).aggregate(`min(${amount})`, amount, ...conditions);
+        const path = Path.between(variant, price);
+        // A column by itself is something that an index can serve.
+        if (path.exists(conditions) === `(${amount} is not null)`) return amount;
+        const value = path.aggregate(`min(${amount})`, amount, ...conditions);
         return `(case when ${and(this.mayApply(price))} then ${value} end)`;
       });
-    const least = (values: string[]) => `least(${[...values, 'null::bigint'].join(', ')})`;
     const sources = this.sources(variant);
     const having = (field: string) => sources.filter((price) => price.holderOf(field));
     if (having('overrides').length === 0) return least(lowest(sources));
@@ -98,7 +103,7 @@ export class Pricing {
       const standing = this.#source.standing(variant);
       return Path.between(root, variant).aggregate(`min(${price})`, price, ...standing);
     });
-    return `least(${[...prices, 'null::bigint'].join(', ')})`;
+    return least(prices);
   }
 
   isUnpriced(): string {

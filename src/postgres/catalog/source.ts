@@ -39,7 +39,7 @@ export class Source {
   }
 
   get isBuiltIn(): boolean {
-    return this.mapping === builtInMapping;
+    return this.id === 1;
   }
 
   /** Each once, the products' first. */
