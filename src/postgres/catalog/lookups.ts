@@ -9,9 +9,10 @@ import { and, asKey, valueSql } from './values.ts';
 /** A row of the products' table: its key, its value unless a row that it requires is missing, and its scopes. */
 export type FoundRow<Value> = readonly [key: string, value: Value | null, followed: string[] | null];
 
-function ownRows({ rows, tablePlace }: Place, ...more: string[]): string {
+function ownRows({ rows, tablePlace }: Place, conditions: readonly string[], isFoundByKey = true): string {
   const table = rows.table ?? tablePlace.rows.table;
-  return `from ${table && tableSql(table)} ${tablePlace.alias} where ${and([...ownConditions(tablePlace, true), ...more])}`;
+  return `from ${table && tableSql(table)} ${tablePlace.alias}
+    where ${and([...ownConditions(tablePlace, isFoundByKey), ...conditions])}`;
 }
 
 /** A JSON array of `FoundRow` for those of the canonical keys that have a row, in no order. */
@@ -19,7 +20,7 @@ export function byKeySql(source: Source, value: string, keys: readonly string[],
   const { root, key, keyType } = source;
   const wanted = unseen(bind(keys, `${keyType}[]`), `${keyType}[]`);
   const row = `json_build_array(${key}::text, case when ${and(requirements(root))} then ${value} end, ${followedSql(source)})`;
-  return `select coalesce(json_agg(${row}), '[]') ${ownRows(root, `${key} = any (${wanted})`)}`;
+  return `select coalesce(json_agg(${row}), '[]') ${ownRows(root, [`${key} = any (${wanted})`])}`;
 }
 
 /**
@@ -29,7 +30,7 @@ export function byKeySql(source: Source, value: string, keys: readonly string[],
 export function variantOwnersSql(source: Source, keys: readonly string[], bind: Bind): string {
   const owners = source.variants.map((variant) => {
     const owner = variant.productKey && asKey(variant.cell(variant.productKey));
-    return `(select ${owner}::text ${ownRows(variant, `${fieldSql(variant, 'key')} = wanted.key`)} limit 1)`;
+    return `(select ${owner}::text ${ownRows(variant, [`${fieldSql(variant, 'key')} = wanted.key`])} limit 1)`;
   });
   return `select json_agg(coalesce(${owners.join(', ')}) order by wanted.place)
     from unnest(${bind(keys, `${source.variantKeyType}[]`)}) with ordinality as wanted (key, place)`;
@@ -70,9 +71,10 @@ export function keyedPlaces({ root, variants }: Source): Place[] {
   return [root, ...variants.filter(({ rows }) => rows.table)];
 }
 
+/** Postgres is shown the tenant, or it would scan the whole table for a small one as it does for a large one. */
 export function keyCountSql(source: Source): string {
   return `select (${keyedPlaces(source)
-    .map((place) => `(select count(*) ${ownRows(place)})`)
+    .map((place) => `(select count(*) ${ownRows(place, [], false)})`)
     .join(' + ')})::int`;
 }
 
@@ -82,5 +84,5 @@ export function keysSql(place: Place, after: string | undefined, size: number, b
   const type = keyTypeOf(place.own('key') ?? { type: 'text' });
   const bounds = after === undefined ? [] : [`${key} > ${bind(after, type)}`];
   return `select coalesce(json_agg(page.key::text order by page.key), '[]')
-    from (select ${key} as key ${ownRows(place, ...bounds)} order by 1 limit ${size}) page`;
+    from (select ${key} as key ${ownRows(place, bounds)} order by 1 limit ${size}) page`;
 }
