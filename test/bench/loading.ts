@@ -12,11 +12,13 @@ export interface Build {
 
 /**
  * What a load goes faster without, as SQL to take each away and to put it back: indexes that no trigger reads,
- * triggers that only check keys, and the one that would index a product's words a second time.
+ * triggers that only check keys, and the one that would index a product's words a second time. An empty index
+ * keeps each one's name, since a trigger may tidy it.
  */
 const dispensable = `
-  select 'drop index ' || indexrelid::regclass as remove, pg_get_indexdef(indexrelid) as restore
-  from pg_index join pg_class c on c.oid = indexrelid
+  select format('drop index %s; %s where false', indexrelid::regclass, split_part(definition, ' WHERE ', 1)) as remove,
+    format('drop index %s; %s', indexrelid::regclass, definition) as restore
+  from pg_index join pg_class c on c.oid = indexrelid, pg_get_indexdef(indexrelid) definition
   where relnamespace = 'shelfgate'::regnamespace and not indisunique and relname ~ '^(products|variants|search)_'
     and relname not in ('variants_by_product', 'search_documents_outdated')
   union all
@@ -54,7 +56,7 @@ export async function loadCatalog(postgres, name: keyof typeof catalogs, build: 
   const recipe = recipeOf(name);
   const version = hash(
     'sha256',
-    JSON.stringify([migrations.map((file) => readFileSync(file, 'utf8')), recipe]),
+    JSON.stringify([migrations.map((file) => readFileSync(file, 'utf8')), recipe, dispensable]),
   );
   const label = (text: string) => postgres.sql(`comment on database ${name} is '${text}'`);
   const [found] = await postgres.sql(

@@ -45,6 +45,7 @@ export function player(tape: string, origin: string, { connections = 64, nicenes
 }
 
 export function assertAllAnswered(name: string, { requests, wrong, lost, example }) {
+  if (requests === 0) throw new Error(`${name} answered nothing in a whole round.`);
   if (wrong + lost === 0) return;
   throw new Error(`${name} gave ${wrong} wrong answers in ${requests}, and lost ${lost}: ${example}`);
 }

@@ -17,11 +17,14 @@ const pageFields = `nodes { ${card} } pageInfo { endCursor }`;
 const facetFields = `totalCount facets {
   categories { count } attributes { name values { count } } lowest { amount } highest { amount } }`;
 
-/** What each sort orders by, for a product `p` and its variants `v`. */
+/** A product's price is that of its cheapest variant, whether or not that one matches. */
+const cheapest =
+  "(select min(price_minor) from shelfgate.variants where tenant_id = 'shop' and product_key = p.key)";
+/** What each sort orders a product `p` by. */
 const sorts = {
   NAME: { title: 'name', value: 'min(sort_name)', direction: 'asc' },
-  PRICE_ASC: { title: 'lowest price', value: 'min(v.price_minor)', direction: 'asc' },
-  PRICE_DESC: { title: 'highest price', value: 'min(v.price_minor)', direction: 'desc' },
+  PRICE_ASC: { title: 'lowest price', value: cheapest, direction: 'asc' },
+  PRICE_DESC: { title: 'highest price', value: cheapest, direction: 'desc' },
 };
 
 /** `n` picks the category and the colour. */

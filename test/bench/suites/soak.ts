@@ -41,7 +41,7 @@ function everNew(size: number) {
 async function soak(bench, { start }) {
   const { size } = catalogs[bench.largeCatalog];
   const server = await start('shelfgate', { catalog: bench.largeCatalog, writes: true, env: limited });
-  const sliceSeconds = Math.ceil(Math.min(10, bench.options.soak / 10));
+  const sliceSeconds = Math.max(2, Math.min(10, Math.ceil(bench.options.soak / 10)));
   const slices = [];
   let length = 10_000 * sliceSeconds;
   for (
