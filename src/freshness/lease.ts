@@ -113,7 +113,7 @@ export class Lease {
         await this.catchUp().catch(() => sleep(retryPauseMs));
       const waitMs = isWaitKnown() ? this.waitMs : leaseRange.max;
       // Timers can fire early, hence the loop.
-      while (elapsed() <= waitMs) await sleep(Math.ceil(waitMs - elapsed()));
+      for (let left = waitMs - elapsed(); left >= 0; left = waitMs - elapsed()) await sleep(Math.ceil(left));
     });
   }
 
