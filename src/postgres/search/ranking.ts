@@ -9,8 +9,9 @@ import { documentsMeeting, shortestDocuments } from './stored.ts';
 
 /** A product's rank is its tier times this, plus the size of its name. Lower is better. */
 const tierWidth = 1000;
-/** How far a page of a broad search walks for one tier, before it asks the index of words. */
+/** A page of a broad search walks this far for a tier, if it meets it within the first few. Else it asks the index of words. */
 const walkedDocuments = 4000;
+const triedDocuments = 400;
 
 /** A query for the `value` and `key` of the best matches in a range. `others` has all conditions but the search. */
 export function relevanceSql(others: Filter, match: SearchMatch, range: Range, bind: Bind): string {
@@ -45,22 +46,17 @@ export function relevanceSql(others: Filter, match: SearchMatch, range: Range, b
   const sections = queries.map((query, tier) => {
     const value = `${tier * tierWidth} + d.size`;
     const isInTier = and(queries.slice(0, tier).map((better) => `not d.words @@ ${better}`));
-    // Few products have any one code.
-    const walk = shortestDocuments(
-      tier === 0 ? 1 : walkedDocuments,
-      direction,
-      ...bounds('d.size', 'd.key', tier * tierWidth),
-    );
+    const walk = (most: number) => shortestDocuments(most, direction, ...bounds('d.size', 'd.key', tier * tierWidth));
     const isFull = `(select count(*) from walked) = ${limit}`;
     const fromIndex = firstWanted(
       `select ${value} as value, d.key ${documentsMeeting(query)} and ${isInTier}`,
     );
     // Any one document shows that the range reaches into the tier.
-    return `(with walked as materialized (select ${value} as value, d.key ${walk}
-        where d.words @@ ${query} and ${isInTier} and exists (select ${others.from(`${source.key} = d.key`)} offset 0)
+    return `(with walked as materialized (select ${value} as value, d.key ${walk(walkedDocuments)}
+        where exists (select ${walk(triedDocuments)} where d.words @@ ${query}) and d.words @@ ${query} and ${isInTier} and exists (select ${others.from(`${source.key} = d.key`)} offset 0)
         limit ${limit})
       select * from walked where ${isFull}
-      union all select * from (${fromIndex}) found where not ${isFull} and exists (select ${walk}))`;
+      union all select * from (${fromIndex}) found where not ${isFull} and exists (select ${walk(1)}))`;
   });
   if (direction === 'desc') sections.reverse();
   return `select * from (${sections.join(' union all ')}) tiers limit ${limit}`;
