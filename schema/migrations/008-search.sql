@@ -187,6 +187,15 @@ create function shelfgate.search_tag(tenant_id text) returns text language sql s
   select left(encode(sha256(convert_to(tenant_id, 'UTF8')), 'hex'), 5)
 $$;
 
+-- Without statistics, Postgres may look a key up by any index that starts with the tenant, and read all of the tenant's
+-- entries each time. Only the right index can give a range of keys in order, so these two ask for that.
+create function shelfgate.product_row(tenant text, product text) returns setof shelfgate.products
+language sql stable parallel safe as $$
+  select * from shelfgate.products
+  where tenant_id = (select tenant) and key between product and product
+  order by key limit 1
+$$;
+
 create function shelfgate.product_words(tenant text, product text, name text, names jsonb, attributes jsonb)
 returns tsvector language plpgsql stable as $$
 declare
@@ -195,7 +204,8 @@ declare
   variant record;
 begin
   for variant in select sku, options from shelfgate.variants
-    where tenant_id = tenant collate "C" and product_key = product collate "C"
+    where tenant_id = tenant and product_key between product and product
+    order by product_key
   loop
     codes := codes || variant.sku;
     attributes := attributes || variant.options;
@@ -210,7 +220,8 @@ insert into shelfgate.search_documents
 select tenant_id, key, shelfgate.name_size(name), shelfgate.product_words(tenant_id, key, name, names, attributes)
 from shelfgate.products;
 alter table shelfgate.search_documents add primary key (tenant_id, key);
-create index search_documents_by_size on shelfgate.search_documents (tenant_id, size, key);
+-- Every row meets the condition. It keeps lookups by key off this index, which Postgres may think as good.
+create index search_documents_by_size on shelfgate.search_documents (tenant_id, size, key) where size >= 0;
 create index search_documents_outdated on shelfgate.search_documents (tenant_id) where words is null;
 create index search_documents_by_word on shelfgate.search_documents using gin (words);
 
@@ -224,7 +235,7 @@ begin
     select shelfgate.name_size(p.name),
       -- A subscriber may be sent a variant before its product.
       case when p.key is null then '' else shelfgate.product_words(p.tenant_id, p.key, p.name, p.names, p.attributes) end
-    from (select) one left join shelfgate.products p on p.tenant_id = d.tenant_id and p.key = d.key)
+    from (select) one left join shelfgate.product_row(d.tenant_id, d.key) p on true)
   where words is null;
 end $$;
 
@@ -233,7 +244,7 @@ end $$;
 create function shelfgate.index_products() returns trigger
 language plpgsql security definer set search_path = pg_catalog, pg_temp
 set jit = off set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_hashjoin = off
-set enable_mergejoin = off set gin_pending_list_limit = 64 as $$
+set enable_mergejoin = off set enable_sort = off set gin_pending_list_limit = 64 as $$
 declare
   is_large boolean;
 begin
@@ -243,7 +254,7 @@ begin
     if tg_op <> 'INSERT' and (old.tenant_id, old.key) is distinct from (new.tenant_id, new.key) then
       delete from shelfgate.search_documents where tenant_id = old.tenant_id and key = old.key
         -- The same statement may have given the key to another product.
-        and not exists (select from shelfgate.products where tenant_id = old.tenant_id and key = old.key);
+        and not exists (select from shelfgate.product_row(old.tenant_id, old.key));
     end if;
     if tg_op <> 'DELETE' then
       insert into shelfgate.search_documents values (new.tenant_id, new.key)
@@ -260,7 +271,7 @@ begin
   elsif tg_op = 'DELETE' then
     delete from shelfgate.search_documents d using old_rows gone
     where d.tenant_id = gone.tenant_id and d.key = gone.key
-      and not exists (select from shelfgate.products where tenant_id = gone.tenant_id and key = gone.key offset 0);
+      and not exists (select from shelfgate.product_row(gone.tenant_id, gone.key));
   end if;
   perform shelfgate.renew_documents();
   return null;
@@ -269,7 +280,7 @@ end $$;
 create function shelfgate.index_variants() returns trigger
 language plpgsql security definer set search_path = pg_catalog, pg_temp
 set jit = off set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_hashjoin = off
-set enable_mergejoin = off set gin_pending_list_limit = 64 as $$
+set enable_mergejoin = off set enable_sort = off set gin_pending_list_limit = 64 as $$
 begin
   if tg_op = 'TRUNCATE' and tg_when = 'BEFORE' then
     update shelfgate.search_documents set words = null

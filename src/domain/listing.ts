@@ -17,7 +17,7 @@ export interface SearchMatch {
   readonly query: string;
   /** Only for attached tables, and unless nothing typed is a word. */
   readonly anchor: Anchor | null;
-  /** From best to worst. A product ranks by the first that it meets. Empty if nothing typed is a word. */
+  /** From best to worst. A product that matches ranks by the first that it meets. Empty if nothing typed is a word. */
   readonly tiers: readonly string[];
   /** So many products match that a page should not rank them all. */
   readonly isBroad: boolean;

@@ -17,5 +17,7 @@ export function searchConditions(source: Source, match: SearchMatch, bind: Bind)
   }
   // As an array, the few keys are looked up once, whatever order the products are wanted in.
   if (!match.isBroad) return [`${source.key} = any (array(select d.key ${documentsMeeting(query)}))`];
-  return [`${source.key} in (select d.key from shelfgate.search_documents d where d.tenant_id = $1::text and d.words @@ ${query})`];
+  return [
+    `${source.key} in (select d.key from shelfgate.search_documents d where d.tenant_id = $1::text and d.words @@ ${query})`,
+  ];
 }

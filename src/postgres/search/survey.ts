@@ -4,7 +4,7 @@ import type { Tenant } from '../catalog/tenant.ts';
 import type { Bind } from '../statement.ts';
 import { attachedCandidates, productVector } from './attached.ts';
 import { anyOf, within } from './lexemes.ts';
-import { documentsMeeting, shortestDocuments } from './stored.ts';
+import { documentsMeeting, hasProduct, shortestDocuments } from './stored.ts';
 import type { Stems, Widening, WordSet } from './widening.ts';
 
 /** A search with fewer matches than this is widened. */
@@ -48,17 +48,20 @@ function reachOf(visible: Filter, { typed, codeEnding, widening, anchor }: Inqui
       tables: `candidates as materialized (select ${productVector(source)} as words
           ${visible.from(...attachedCandidates(source, any, anchor, bind))}),
         breadth as (select false as is_dense, false as is_broad)`,
+      typedRows: `from candidates d where d.words @@ ${bind(typed, 'tsquery')}`,
       meeting: (query: string) => `from candidates d where d.words @@ ${query}`,
     };
   }
   const query = bind(typed, 'tsquery');
-  const isVisible = `exists (select ${visible.from(`${source.key} = d.key`)} offset 0)`;
+  const isVisible = hasProduct(visible.conditions());
   // The sample spares the index of words a search that much of a large catalog matches.
   const isDense = `${count(`${shortestDocuments(sampled)} where d.words @@ ${query} and ${isVisible}`, enough)} = ${enough}`;
   return {
-    tables: `breadth as materialized (select is_dense, case when is_dense
-        then ${count(shortestDocuments(broad), broad)} else ${count(documentsMeeting(query), broad)} end = ${broad} as is_broad
+    tables: `hits as materialized (select d.key ${documentsMeeting(query)}),
+      breadth as materialized (select is_dense, case when is_dense
+        then ${count(shortestDocuments(broad), broad)} else ${count('from hits', broad)} end = ${broad} as is_broad
       from (select ${isDense} as is_dense offset 0) sample)`,
+    typedRows: `from hits d where ${isVisible}`,
     meeting: (other: string) => `${documentsMeeting(other)} and ${isVisible}`,
   };
 }
@@ -67,7 +70,7 @@ function reachOf(visible: Filter, { typed, codeEnding, widening, anchor }: Inqui
 export function surveySql(tenant: Tenant, request: SearchRequest, inquiry: Inquiry, bind: Bind): string {
   const { tag, widening } = inquiry;
   const unnarrowed = { search: null, minPriceMinor: null, maxPriceMinor: null, inStock: null };
-  const { tables, meeting } = reachOf(
+  const { tables, typedRows, meeting } = reachOf(
     new Filter(tenant, { ...request, ...unnarrowed }, bind, 'page'),
     inquiry,
     bind,
@@ -91,7 +94,7 @@ export function surveySql(tenant: Tenant, request: SearchRequest, inquiry: Inqui
   );
   return `with ${tables},
     typed as materialized (select case when not ${isFirst} then 0 when (select is_dense from breadth) then ${enough}
-      else ${count(meeting(typed), enough)} end as matches),
+      else ${count(typedRows, enough)} end as matches),
     sets as materialized (select found.words, found.codes, count(*)
       from (select d.words ${untyped(widening?.query)} limit ${maxCandidates}) d, lateral (
         select array_agg(${word}) as words, array_agg(${word}) filter (where ${isCode}) as codes

@@ -66,6 +66,5 @@ export function typedTiers(lexemes: Lexemes, terms: readonly Term[]): string[] {
     lexemes.phrase(words, isCut, 'start'),
     typedQuery(lexemes, terms, isCut, within.namesAndCodes),
   ]);
-  const typed = typedQuery(lexemes, terms);
-  return [allOf([lexemes.code(words.join('')), typed]), ...tiers, typed];
+  return [lexemes.code(words.join('')), ...tiers, typedQuery(lexemes, terms)];
 }
