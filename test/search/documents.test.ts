@@ -1,4 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { migratedServer } from '../freshness/private-shop.ts';
 import { connect } from '../support/servers/postgres.ts';
 import { createDatabase, hasServers, until } from '../support/servers.ts';
 
@@ -81,5 +82,32 @@ describe.skipIf(!hasServers)('stored words', () => {
       update shelfgate.variants set sku = ${text(0x28000)};
       update shelfgate.products set name = repeat('𐐀', 4000) || E' \\\\ '' : \\x1e ' || repeat('9', 3000) where key = 'q'`);
     expect(await sql(wrongSql)).toEqual([]);
+  });
+});
+
+describe.skipIf(!hasServers)('stored words on another server', () => {
+  test('are derived by a logical subscriber, whatever the publisher sends of its own', async () => {
+    const [publisher, subscriber] = await Promise.all([
+      migratedServer({ wal_level: 'logical' }),
+      migratedServer(),
+    ]);
+    await publisher.sql(`insert into shelfgate.tenants values ('a', 'USD', 2);
+      insert into shelfgate.products (tenant_id, key, name) values ('a', 'p', 'Lamp');
+      insert into shelfgate.variants (tenant_id, key, product_key, sku) values ('a', 'v', 'p', 'one');
+      create publication shop for table shelfgate.tenants, shelfgate.products, shelfgate.variants, shelfgate.search_documents`);
+    await subscriber.sql(`create subscription shop connection '${publisher.url}' publication shop`);
+    const words =
+      "select string_agg(key || strip(words)::text, ' ' order by key) as all from shelfgate.search_documents";
+    for (const statement of [
+      'select',
+      "insert into shelfgate.products (tenant_id, key, name) values ('a', 'q', 'Desk'), ('a', 'r', 'Mug')",
+      "update shelfgate.variants set sku = 'two'; update shelfgate.products set key = 's', name = 'Rug' where key = 'q'",
+      "delete from shelfgate.variants; delete from shelfgate.products where key = 'r'",
+    ]) {
+      await publisher.sql(statement);
+      const [{ all }] = await publisher.sql(words);
+      await until(`the words after ${statement}`, async () => (await subscriber.sql(words))[0].all === all);
+    }
+    expect(await subscriber.sql(wrongSql)).toEqual([]);
   });
 });
