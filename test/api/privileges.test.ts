@@ -63,7 +63,8 @@ describe.skipIf(!hasServers)('[tenants-apart] after a token with every right has
       variantsByKey(keys: ["coat-m"]) { key }
       p: node(id: "${id('Product:acme:coat')}") { id } v: node(id: "${id('Variant:acme:coat-m')}") { id }
       _entities(representations: [{ __typename: "Product", key: "coat" }, { __typename: "Variant", key: "coat-m" }]) { __typename }
-      found: products(search: "secret") { totalCount } cheap: products(filter: { maxPrice: "10" }) { totalCount }
+      mistyped: products(search: "secrat") { widenedTo } found: products(search: "secret") { totalCount widenedTo }
+      cheap: products(filter: { maxPrice: "10" }) { totalCount }
       products(sort: PRICE_ASC) { nodes { key variants { price { amount } priorPrice { amount } saleEndsAt } } ${summary} } }`;
     for (const ask of [shop.query, shop.shopper]) {
       const [{ data }, ...others] = await onEveryLane(ask, everything);
