@@ -13,7 +13,6 @@ async function runImport(file: string | undefined, flags: ImportOptions): Promis
   const options = { ...flags, column };
   const { describeSummary, terminalObserver } = await import('./import-report.ts');
   const { importFile } = await import('../files/import.ts');
-  const { analyzeAfter } = await import('../postgres/import/plan.ts');
   const { buildNameIndexes } = await import('../postgres/catalog/name-order.ts');
   const observer = await terminalObserver();
   await withDatabase(async (client) => {
@@ -24,7 +23,6 @@ async function runImport(file: string | undefined, flags: ImportOptions): Promis
       console.log(`To undo its prices: shelfgate revert ${summary.changeId} --tenant ${options.tenant}`);
     }
     try {
-      await analyzeAfter(client, summary);
       await buildNameIndexes(client);
     } catch (error) {
       // The import is committed, so it must not look failed.

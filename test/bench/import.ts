@@ -15,7 +15,12 @@ const words = 'oak steel linen copper stone wool glass maple lamp chair mug kett
   ' ',
 );
 const reportPeak = `data:text/javascript,process.on('exit',()=>console.error('peak',process.resourceUsage().maxRSS,'cpu',process.cpuUsage().user+process.cpuUsage().system))`;
-const command = [process.execPath, '--import', reportPeak, join(import.meta.dirname, '../../src/cli/bin.ts')];
+const command = [
+  process.execPath,
+  '--import',
+  reportPeak,
+  join(import.meta.dirname, '../../dist/cli/bin.js'),
+];
 
 /** Both loaders get the same products in the same order, which is not that of their keys. */
 function* csv(count: number, header: string, line: (key: string, minor: string, rest: string) => string) {

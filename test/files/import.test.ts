@@ -245,6 +245,21 @@ describe.skipIf(!hasServers)('import', () => {
     expect(await catalog.logged()).toHaveLength(1200);
   });
 
+  test('the statistics of a large import are committed with its rows', async () => {
+    const { load, sql, tenant } = await newCatalog();
+    await load(manyRows(1000));
+    const [{ writers }] = await sql(
+      `select count(distinct xmin::text)::integer as writers from (
+        select xmin from pg_statistic where starelid = 'shelfgate.products'::regclass and staattnum = 1
+        union all select xmin from shelfgate.products where tenant_id = $1) written`,
+      [tenant],
+    );
+    expect(writers).toBe(1);
+    const known =
+      "select most_common_vals::text from pg_stats where (tablename, attname) = ('products', 'tenant_id')";
+    expect((await sql(known))[0].most_common_vals).toContain(tenant);
+  });
+
   test('two imports at once apply one after the other', async () => {
     const catalog = await stocked();
     const [holder, ...sessions] = await Promise.all([1, 2, 3].map(() => connect(catalog.url)));

@@ -269,6 +269,19 @@ describe.skipIf(!hasServers)("a shop's own export", () => {
     expect(await sql('select from shelfgate.sales where tenant_id = $1', [tenant])).toEqual([]);
   });
 
+  test('a WooCommerce export of prices alone updates the variants that it names', async () => {
+    const { load, variants } = await loaded(woo(wooRows));
+    expect(await load('ID,SKU,Regular price,Sale price\n13,H-S,50,35\n14,,55,\n')).toMatchObject({
+      created: 0,
+      changed: 1,
+    });
+    expect((await variants('key, price_minor, compare_at_minor')).map(String)).toEqual([
+      'G,,',
+      'H-S,3500,5000',
+      'id:14,5500,',
+    ]);
+  });
+
   test('a WooCommerce variation without its parent is a bad row', async () => {
     const { load, rejected } = await newCatalog();
     await expect(load(woo([wooRows[0], wooRows[2]]))).rejects.toThrow('1 of 2');

@@ -144,7 +144,7 @@ export const shopify: ShopFormat = (headers) => {
     priceColumns: [[at.price], [at.compareAt]],
     skuColumn: at.sku,
     reach: { attributes: [...(hasAny(at.vendor) ? ['brand'] : []), ...(hasAny(at.tags) ? ['tags'] : [])] },
-    grouping: () => (row) => [cellAt(row, at.handle) || `\0${row.line}`],
+    grouping: () => (row) => [cellAt(row, at.handle).normalize() || `\0${row.line}`],
     products: (rows, findings) =>
       splitReused(rows).map((own, place) => productOf(own, place === 0 ? '' : `~${place + 1}`, findings)),
   };

@@ -1,18 +1,16 @@
 import { createReadStream } from 'node:fs';
+import { analyse } from 'chardet';
 import iconv from 'iconv-lite';
-import { detect } from 'jschardet';
 import { quoted } from '../../domain/errors.ts';
 import { FileError } from '../file-error.ts';
 
-/** The detector is sure only of Unicode: its guesses at code pages score too low to trust with a catalog. */
+/** The detector can be sure only of Unicode: the same bytes are `Mąka` in one code page and `M¹ka` in another. */
 export function chooseEncoding(head: Buffer, named: string | undefined): string {
   if (named !== undefined && !iconv.encodingExists(named)) {
     throw new FileError(`--encoding ${quoted(named)} is unknown: use a name like utf-8 or windows-1252.`);
   }
-  const found = detect(head).encoding?.toLowerCase().replace(/-sig$/, '') ?? '';
-  // The two libraries mean different byte orders by this name.
-  if (found === 'utf-16' && head[0] === 0xfe) return 'utf-16be';
-  return /^utf-(8|16|32)/.test(found) ? found : (named ?? 'utf-8');
+  const sure = analyse(head).find(({ name, confidence }) => name.startsWith('UTF-') && confidence >= 80);
+  return sure?.name.toLowerCase() ?? named ?? 'utf-8';
 }
 
 /** The file's text, without its byte order mark. It fails on bytes that the encoding does not have. */

@@ -17,7 +17,7 @@ export async function openTable(
   encoding: string | undefined,
   countFields: FieldCount,
 ): Promise<Table> {
-  const head = await buffer(createReadStream(path, { end: 199_999 }));
+  const head = await buffer(createReadStream(path, { end: 65_535 }));
   const start = head.toString('latin1', 0, 8);
   if (start.startsWith('PK\x03\x04')) {
     const { openWorkbook } = await import('./workbook.ts');

@@ -129,14 +129,18 @@ export async function applyPlan(
     onProducts(Math.min(step, total - done));
   }
   await applyOffers(query, scope);
+  await renewStatistics(query, plan);
 }
 
-/** Renews the planner's statistics if the import may have outdated them. Runs outside any transaction. */
-export async function analyzeAfter(
-  client: CommandClient,
-  { created, changed, removed }: Plan,
-): Promise<void> {
+/**
+ * Statistics have to be committed with the rows. Otherwise the first reads run under plans that were made for the
+ * old catalog, and one that suited a nearly empty table scans all of the new one.
+ */
+async function renewStatistics(query: Query, { created, changed, removed }: Plan): Promise<void> {
   if (created + changed + removed < 1000) return;
-  const tables = ['products', 'variants', 'list_prices', 'sale_prices'].map((name) => `shelfgate.${name}`);
-  await client.query(`analyze (skip_locked) ${tables}`);
+  for (const table of ['products', 'variants', 'list_prices', 'sale_prices', 'search_documents']) {
+    // A table that is known to be empty would get such plans itself.
+    const some = await query({ text: `select from shelfgate.${table} limit 1` });
+    if (some.length > 0) await query({ text: `analyze (skip_locked) shelfgate.${table}` });
+  }
 }
