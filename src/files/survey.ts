@@ -1,8 +1,12 @@
+import { hash } from 'node:crypto';
 import { DecimalVote } from './decimal-mark.ts';
 import type { Format } from './formats/format.ts';
 import type { PriceReader } from './prices.ts';
 import { bareSku, cellAt } from './row-cells.ts';
 import type { Row, Table } from './tables/table.ts';
+
+/** A large file's SKUs would take tens of megabytes as text. */
+const digestOf = (sku: string) => Number.parseInt(hash('sha1', sku).slice(0, 13), 16);
 
 /** What a first pass over the rows tells of the whole file. */
 export class Survey {
@@ -13,12 +17,12 @@ export class Survey {
   cutLine: number | undefined;
   readonly #sizes = new Map<string, number>();
   readonly #aliases = new Map<string, string>();
-  readonly #repeatedSkus = new Set<string>();
+  readonly #repeatedSkus = new Set<number>();
 
   static async of(table: Table, format: Format, prices: PriceReader, onRead: (amount: number) => void) {
     const survey = new Survey();
     const namesOf = format.grouping?.();
-    const skus = new Set<string>();
+    const skus: number[] = [];
     const ending = new Ending(table, format);
     for await (const rows of table.rows(onRead)) {
       for (const row of rows) {
@@ -30,9 +34,12 @@ export class Survey {
         if (ending.isCut(row)) survey.cutLine = row.line;
         if (namesOf) survey.#count(namesOf(row));
         const sku = bareSku(cellAt(row, format.skuColumn));
-        if (sku !== '') (skus.has(sku) ? survey.#repeatedSkus : skus).add(sku);
+        if (sku !== '') skus.push(digestOf(sku));
       }
     }
+    const sorted = Float64Array.from(skus).sort();
+    for (const digest of sorted.filter((one, place) => one === sorted[place + 1]))
+      survey.#repeatedSkus.add(digest);
     for (const [alias, name] of survey.#aliases) {
       survey.#sizes.set(name, survey.sizeOf(name) + survey.sizeOf(alias));
       survey.#sizes.delete(alias);
@@ -57,7 +64,7 @@ export class Survey {
   }
 
   isRepeated(sku: string): boolean {
-    return this.#repeatedSkus.has(sku);
+    return this.#repeatedSkus.size > 0 && this.#repeatedSkus.has(digestOf(sku));
   }
 }
 

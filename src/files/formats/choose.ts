@@ -49,7 +49,9 @@ function findShop(all: readonly string[], { choices, list }: Wishes) {
 
 export function countFields(headers: readonly string[], wishes: Wishes): number {
   if (headers.length > 2 && findShop(headers, wishes)) return headers.length;
-  return candidateColumns(headers, wishes.choices, wishes.list.currency).size;
+  const fields = candidateColumns(headers, wishes.choices, wishes.list.currency);
+  // A word on a line of its own, such as "Stock", is a title unless it names the key.
+  return fields.has('key') || headers.filter((header) => header !== '').length > 1 ? fields.size : 0;
 }
 
 const listOf: Record<string, string> = { category: 'categories', imageUrl: 'images' };
