@@ -25,6 +25,7 @@ const gatewaySuites = [
   'polling',
   'scale',
   'search-scale',
+  'shop',
   'subscribers',
   'soak',
 ];

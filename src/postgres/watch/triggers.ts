@@ -2,7 +2,7 @@ import pg from 'pg';
 import { printed } from '../catalog/joins.ts';
 import { type Column, type TableName, tableSql } from '../catalog/mapping.ts';
 import type { Source } from '../catalog/source.ts';
-import { tableFacts } from './facts.ts';
+import { type Fact, tableFacts } from './facts.ts';
 
 /** A statement that changes more rows than this is logged as one change to each tenant that it touched. */
 export const preciseRows = 25_000;
@@ -13,6 +13,37 @@ export interface Logger {
   readonly body: string;
   /** Its function handles single rows only. */
   readonly isPerRow?: boolean;
+}
+
+/**
+ * PL/pgSQL that, if a statement wrote just one row within one tenant, sets `sg_tenant` and `sg_scopes`. That is the
+ * commonest write, and comparing its columns as they are costs half as much as making images of it.
+ */
+function loneRowSql(facts: readonly Fact[], tenant: string, hasTenant: string): string {
+  const raw = ({ name }: Column) => pg.escapeIdentifier(name);
+  const scopes = facts.map(({ scope }) => scope((column) => printed(raw(column), column)));
+  const records = facts.map(({ columns }) => `row(${columns.map(raw).sort().join(', ')})`);
+  const selected = [...new Set([tenant, ...scopes, ...records])];
+  const of = (side: string, sql: string | undefined) => `${side}.c${selected.indexOf(sql ?? '')}`;
+  const side = (rows: string) =>
+    `(select ${selected.map((sql, index) => `${sql} as c${index}`).join(', ')} from ${rows} where ${hasTenant} limit 1)`;
+  const changed = scopes.map((scope, index) => {
+    const [was, is] = [of('o', scope), of('n', scope)];
+    const differs = `${of('o', records[index])} *<> ${of('n', records[index])}`;
+    if (/^'[^']*'$/.test(scope)) return `case when ${differs} then ${was} end`;
+    return `case when ${was} is distinct from ${is} or ${differs} then ${was} end, nullif(${is}, ${was})`;
+  });
+  const into = (list: string[], rows: string) =>
+    `array_remove(array[${list.join(',\n          ')}], null) into sg_tenant, sg_scopes from ${rows}`;
+  const isAlone = (rows: string) => `not exists (select from ${rows} offset 1)`;
+  const whole = (rows: string) =>
+    `select ${tenant}, ${into(scopes, rows)} where ${hasTenant} and ${isAlone(rows)};`;
+  return `if tg_op = 'UPDATE' then
+        select ${of('o', tenant)}, ${into(changed, `${side('old_rows')} o, ${side('new_rows')} n`)}
+        where ${of('o', tenant)} is not distinct from ${of('n', tenant)} and ${isAlone('old_rows')};
+      elsif tg_op = 'INSERT' then ${whole('new_rows')}
+      else ${whole('old_rows')}
+      end if;`;
 }
 
 function loggerBody(source: Source, table: TableName): string {
@@ -46,16 +77,19 @@ declare
   sg_before shelfgate.image[] := '{}';
   sg_after shelfgate.image[] := '{}';
   sg_tenants text[];
-  sg_most integer := case tg_op when 'UPDATE' then 2 else ${preciseRows + 1} end;
+  sg_tenant text;
+  sg_scopes text[];
 begin
   begin
     if tg_level = 'ROW' then
       if tg_op <> 'INSERT' and ${before.hasTenant} then sg_before := array[${before.sql}]; end if;
       if tg_op <> 'DELETE' and ${after.hasTenant} then sg_after := array[${after.sql}]; end if;
     else
-      if tg_op <> 'INSERT' then sg_before := array(${images('old_rows')} limit sg_most); end if;
-      if tg_op <> 'DELETE' then sg_after := array(${images('new_rows')} limit sg_most); end if;
-      if tg_op = 'UPDATE' and greatest(cardinality(sg_before), cardinality(sg_after)) > 1 then
+      ${loneRowSql(facts, listed.tenant, listed.hasTenant)}
+      if found then null;
+      elsif tg_op = 'INSERT' then sg_after := array(${images('new_rows')} limit ${preciseRows + 1});
+      elsif tg_op = 'DELETE' then sg_before := array(${images('old_rows')} limit ${preciseRows + 1});
+      else
         select coalesce(array_agg(sg_image) filter (where side < 0), '{}'),
           coalesce(array_agg(sg_image) filter (where side > 0), '{}')
         into sg_before, sg_after
@@ -78,6 +112,9 @@ begin
   end;
   if sg_tenants is not null then
     insert into shelfgate.changes (source_id, tenant_id) select distinct ${source.id}, unnest(sg_tenants);
+  elsif sg_scopes <> '{}' then
+    insert into shelfgate.changes (source_id, tenant_id, scopes, weight)
+    values (${source.id}, sg_tenant, sg_scopes, 5 + cardinality(sg_scopes));
   elsif sg_before <> sg_after then
     perform shelfgate.log_images(${source.id}, sg_before, sg_after);
   end if;
