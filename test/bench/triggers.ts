@@ -29,7 +29,7 @@ export default async function triggersSuite({ url, quick = false }) {
 
   async function measure(prefix: string, { rounds, filter, leavesDeadRows = false }) {
     const times = { bare: [], attached: [] };
-    await sql('delete from shelfgate.changes');
+    await sql('truncate shelfgate.changes');
     for (let round = 0; round < rounds; round++) {
       for (const twin of round % 2 ? twins.toReversed() : twins) {
         const table = `${prefix}_${twin}`;

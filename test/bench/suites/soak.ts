@@ -3,7 +3,7 @@ import { checkAnswers } from '../checks.ts';
 import { figure, median, ratio } from '../figures.ts';
 import { situations } from '../report.ts';
 import { card, cart, listing, product, setPrices, signIn } from '../requests.ts';
-import { onStage } from '../stage.ts';
+import { onStage, prime } from '../stage.ts';
 import { seededRandom, times } from '../workloads.ts';
 import { assertAllAnswered, player, recordTape } from '../wrk.ts';
 
@@ -41,6 +41,10 @@ function everNew(size: number) {
 async function soak(bench, { start }) {
   const { size } = catalogs[bench.largeCatalog];
   const server = await start('shelfgate', { catalog: bench.largeCatalog, writes: true, env: limited });
+  await prime(
+    server,
+    times(100, () => everNew(size)),
+  );
   const sliceSeconds = Math.max(2, Math.min(10, Math.ceil(bench.options.soak / 10)));
   const slices = [];
   let length = 10_000 * sliceSeconds;
