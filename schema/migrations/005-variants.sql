@@ -59,7 +59,8 @@ create table shelfgate.variants (
 create index variants_by_product on shelfgate.variants (tenant_id, product_key, price_minor);
 create index variants_by_option on shelfgate.variants using gin (options jsonb_path_ops)
   with (gin_pending_list_limit = 512) where options <> '[]';
-create index variants_by_price on shelfgate.variants (tenant_id, price_minor, product_key);
+create index variants_by_price on shelfgate.variants (tenant_id, price_minor, product_key)
+  where price_minor is not null;
 
 -- A receipt holds products in the shape in which they are cached.
 alter table shelfgate.idempotency_keys add change_id uuid;

@@ -153,6 +153,12 @@ begin
   return shelfgate.table_state(source, shelfgate.run());
 end $$;
 
+-- The same for as long as no transaction ends, DDL included. A poll that finds it unchanged need look no further.
+create function shelfgate.moment() returns text language plpgsql stable set lock_timeout = 500 as $$
+begin
+  return shelfgate.run() || ' ' || pg_current_snapshot();
+end $$;
+
 -- A table's columns as JSON, by what a mapping relies on. `type` looks through any domain.
 create function shelfgate.describe_columns(relation oid) returns json language sql stable
 set search_path = pg_catalog, pg_temp as $$
@@ -300,7 +306,6 @@ begin
   end if;
 
   return json_build_object('run', run, 'snapshot', snapshot::text, 'pruned', pruned,
-    'now', floor(extract(epoch from statement_timestamp()) * 1000),
     'directoryState', directory_state, 'builtInState', shelfgate.table_state(1, run),
     'changes', array(
       select json_build_object('xid', xid::text::bigint, 'tenant', tenant_id, 'source', source_id, 'scopes', scopes)

@@ -201,7 +201,7 @@ describe.skipIf(!hasServers)('[neighbours] attached tenants', () => {
     ]);
 
     const holder = await connect(site.url);
-    await holder.sql('select pg_advisory_lock(1)');
+    await holder.sql('select pg_advisory_lock(1), pg_current_xact_id()');
     await oneLease();
     let isAnswered = false;
     const slow = site.query('{ products { nodes { key } } }').finally(() => {

@@ -6,6 +6,13 @@ import type { Database } from '../database.ts';
 import { onlyRow } from '../statement.ts';
 import { type DescribedTable, misfitOf } from './fit.ts';
 
+interface TablesPoll {
+  moment: string | null;
+  terms: LeaseTerms;
+  /** Null if no transaction has ended since the last poll. */
+  found: { run: string | null; state: string; tables: DescribedTable[] | null } | null;
+}
+
 export interface AttachedTablesOptions extends Pick<LeaseOptions, 'clock' | 'log'> {
   readonly database: Database;
   readonly onPolled: () => void;
@@ -26,24 +33,22 @@ export class AttachedTables {
 
   constructor(source: Source, { database, onPolled, clock, log }: AttachedTablesOptions) {
     this.source = source;
+    let moment: string | null = null;
     const poll = async () => {
       const rows = await database.runReserved('tables', (query) =>
-        query<{
-          poll: { run: string | null; state: string; tables: DescribedTable[] | null };
-          terms: LeaseTerms;
-        }>({
-          text: 'select /* background */ shelfgate.poll_tables($1, $2) as poll, shelfgate.lease_terms() as terms',
-          values: [source.id, this.state],
+        query<TablesPoll>({
+          text: `select /* background */ moment, shelfgate.lease_terms() as terms,
+            case when moment = $3 then null else shelfgate.poll_tables($1, $2) end as found from shelfgate.moment() moment`,
+          values: [source.id, this.state, moment],
           prepare: true,
         }),
       );
-      const {
-        poll: { run, state, tables },
-        terms,
-      } = onlyRow(rows);
-      if (tables) this.misfit = misfitOf(source, tables);
-      this.run = run;
-      this.state = state;
+      const { found, terms, ...row } = onlyRow(rows);
+      if (!found) return terms;
+      if (found.tables) this.misfit = misfitOf(source, found.tables);
+      this.run = found.run;
+      this.state = found.state;
+      ({ moment } = row);
       onPolled();
       return terms;
     };

@@ -37,6 +37,7 @@ interface PollRow {
   run: string | null;
   snapshot: string;
   pruned: string | null;
+  moment: string | null;
   now: number;
   directoryState: string;
   builtInState: string;
@@ -68,7 +69,8 @@ export class ChangeLog {
   readonly #options: ChangeLogOptions;
   readonly #entries = new Map<string, Entry>();
   #bySource = new Map<number, Entry[]>();
-  #last: Pick<PollRow, 'run' | 'version' | 'directoryState' | 'builtInState'> | undefined;
+  /** The last poll, less its news. */
+  #last: PollRow | undefined;
 
   constructor(options: ChangeLogOptions) {
     this.#options = options;
@@ -143,7 +145,7 @@ export class ChangeLog {
     this.#revocationsVersion = mayBeRestored
       ? undefined
       : (row.revocations?.version ?? this.#revocationsVersion);
-    this.#last = row;
+    this.#last = { ...row, changes: [], omitted: null, directory: null };
     if (row.directory) this.#renew(row.directory);
     const snapshot = snapshotOf(row.snapshot);
     known.apply({
@@ -165,14 +167,19 @@ export class ChangeLog {
 
   async #read(query: Query): Promise<PollRow> {
     const { xmax, inProgress } = this.#options.known.snapshot;
-    const rows = await query<{ poll: PollRow } & Pick<PollRow, 'terms' | 'revocations'>>({
-      text: `select shelfgate.poll_changes($1, $2, $3) as poll, shelfgate.lease_terms() as terms,
-        shelfgate.poll_revocations($4) as revocations`,
-      values: [xmax, inProgress, this.#last?.version, this.#revocationsVersion],
+    const last = this.#last;
+    const rows = await query<
+      { poll: PollRow | null } & Pick<PollRow, 'moment' | 'now' | 'terms' | 'revocations'>
+    >({
+      text: `select moment, floor(extract(epoch from statement_timestamp()) * 1000)::float8 as now,
+          case when moment = $5 then null else shelfgate.poll_changes($1, $2, $3) end as poll,
+          shelfgate.lease_terms() as terms, shelfgate.poll_revocations($4) as revocations
+        from shelfgate.moment() moment`,
+      values: [xmax, inProgress, last?.version, this.#revocationsVersion, last?.moment],
       prepare: true,
     });
-    const { poll, terms, revocations } = onlyRow(rows);
-    return { ...poll, terms, revocations };
+    const { poll, ...beside } = onlyRow(rows);
+    return { ...(poll ?? (last as PollRow)), ...beside };
   }
 
   /** A table's rows may name any tenant, but change only those that are served from it. Null is all tenants. */
