@@ -42,7 +42,36 @@ create table shelfgate.sale_prices (
   foreign key (tenant_id, sale_key) references shelfgate.sales on update cascade on delete cascade
 );
 create index sale_prices_by_price on shelfgate.sale_prices (tenant_id, price_minor, product_key) include (sale_key);
-create index sale_prices_by_sale on shelfgate.sale_prices (tenant_id, sale_key);
+create index sale_prices_by_sale on shelfgate.sale_prices (sale_key, tenant_id);
+
+-- While Postgres believes that a tenant has next to no rows in a table, any index that starts with the tenant will
+-- do, and each lookup reads them all. That is so after every first sale or load, and autovacuum may never come.
+create function shelfgate.analyze_growth() returns trigger
+language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off as $$
+declare
+  grown record;
+  plan json;
+begin
+  for grown in select tenant_id, count(*) from new_rows group by 1 having count(*) >= 500 loop
+    execute format('explain (format json) select from %s where tenant_id = %L', tg_relid::regclass, grown.tenant_id)
+    into plan;
+    if (plan -> 0 -> 'Plan' ->> 'Plan Rows')::float8 * 10 < grown.count then
+      execute format('analyze (skip_locked) %s', tg_relid::regclass);
+      exit;
+    end if;
+  end loop;
+  return null;
+end $$;
+revoke all on function shelfgate.analyze_growth() from public;
+do $$
+declare
+  relation text;
+begin
+  foreach relation in array '{products,variants,list_prices,sale_prices}'::text[] loop
+    execute format('create trigger analyze_growth after insert on shelfgate.%I referencing new table as new_rows
+      execute function shelfgate.analyze_growth()', relation);
+  end loop;
+end $$;
 
 -- Each record says: from now on this price row is so, or has no price. A row is named by `holder`, which is its
 -- table, by the two keys, and by its sale's key or else its list. `id` orders the records of one row.

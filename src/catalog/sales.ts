@@ -1,7 +1,7 @@
 import { quoted, Refusal, unavailable } from '../domain/errors.ts';
 import { canonicalKey } from '../domain/keys.ts';
 import { enforceLength, limits } from '../domain/limits.ts';
-import { formatMinor, minorBounds, parsePrice } from '../domain/money.ts';
+import { formatMinor, minorBounds } from '../domain/money.ts';
 import { defaultList, type PriceList } from '../domain/prices.ts';
 import type { Tenant } from '../postgres/catalog/tenant.ts';
 import { type Query, sqlState } from '../postgres/connections.ts';
@@ -19,7 +19,7 @@ import {
   transactionTime,
 } from '../postgres/prices/sales.ts';
 import { holdTenant } from '../postgres/tenants.ts';
-import type { UserError, UserErrorCode } from './input-check.ts';
+import { InputCheck, type UserError } from './input-check.ts';
 import { type ListingInput, selectionOf } from './listing.ts';
 import type { Writing } from './writing.ts';
 
@@ -47,22 +47,19 @@ export interface SaleResult {
   readonly changeId: string | null;
 }
 
-/** What is wrong with a sale. It may have any number of prices, so only the first faults are kept. */
-class Faults {
-  readonly #errors: UserError[] = [];
-
-  get rejection(): SaleResult | undefined {
-    return this.#errors.length > 0 ? { sale: null, userErrors: this.#errors, changeId: null } : undefined;
-  }
-
-  add(code: UserErrorCode, path: readonly (string | number)[], message: string): void {
-    if (this.#errors.length >= limits.mutationRows) return;
-    this.#errors.push({ code, field: ['input', ...path.map(String)], message });
-  }
+/** A sale may have any number of prices, so only the first faults are named. */
+function rejectionOf({ rejection }: InputCheck): SaleResult | undefined {
+  return (
+    rejection && {
+      sale: null,
+      userErrors: rejection.userErrors.slice(0, limits.mutationRows),
+      changeId: null,
+    }
+  );
 }
 
 /** Gives a sale's prices within its transaction. */
-type Pricer = (query: Query, faults: Faults) => Promise<SalePrices>;
+type Pricer = (query: Query, check: InputCheck) => Promise<SalePrices>;
 
 export function requireOwnPrices({ source }: Tenant): void {
   if (source.isBuiltIn) return;
@@ -77,37 +74,39 @@ function isKey(key: string): boolean {
   return canonicalKey('text', key) !== undefined;
 }
 
-function byAmounts(tenant: Tenant, list: PriceList, prices: readonly GivenPrice[], faults: Faults): Pricer {
-  const keys = new Set<string>();
-  const wanted = prices.map((price, index) => {
-    const { key } = price;
-    const at = (field: string) => ['prices', index, field];
-    if (!isKey(key)) faults.add('NOT_FOUND', at('key'), `No variant can have the key ${quoted(key)}.`);
-    if (keys.has(key)) faults.add('DUPLICATE_KEY', at('key'), `The key ${quoted(key)} is given twice.`);
-    keys.add(key);
-    if (price.compareAt != null) {
-      faults.add('INVALID_VALUE', at('compareAt'), 'A sale is compared with the regular price.');
-    }
-    const minorOf = (field: string, decimal: string) => {
-      const parsed = parsePrice(decimal, list);
-      if (parsed.problem === undefined) return parsed.minor;
-      faults.add('INVALID_AMOUNT', at(field), parsed.problem);
-      return '0';
+function byAmounts(
+  tenant: Tenant,
+  list: PriceList,
+  prices: readonly GivenPrice[],
+  check: InputCheck,
+): Pricer {
+  const wanted = prices.map(({ key, amount, ifAmountIs, compareAt }, index) => {
+    const at = (field: string) => ['input', 'prices', index, field];
+    if (compareAt != null)
+      check.fail('INVALID_VALUE', at('compareAt'), 'A sale is compared with the regular price.');
+    return {
+      at,
+      key: check.distinctKey(key, at('key'), 'NOT_FOUND', 'variant'),
+      minor: check.minor(amount, at('amount'), list),
+      expected: ifAmountIs && check.minor(ifAmountIs, at('ifAmountIs'), list),
     };
-    const minor = minorOf('amount', price.amount);
-    return { key, at, minor, expected: price.ifAmountIs && minorOf('ifAmountIs', price.ifAmountIs) };
   });
 
-  return async (query, faults) => {
-    const found = await findVariants(query, tenant, list.id, [...keys]);
+  return async (query, check) => {
+    const found = await findVariants(
+      query,
+      tenant,
+      list.id,
+      wanted.map(({ key }) => key),
+    );
     const byKey = new Map(found.map((variant) => [variant.variant_key, variant]));
     const shown = (minor: string | null) => (minor === null ? 'unpriced' : formatMinor(minor, list.digits));
     const rows = wanted.flatMap(({ key, at, minor, expected }) => {
       const variant = byKey.get(key);
-      if (!variant) faults.add('NOT_FOUND', at('key'), `There is no variant ${quoted(key)}.`);
+      if (!variant) check.fail('NOT_FOUND', at('key'), `There is no variant ${quoted(key)}.`);
       else if (expected && expected !== variant.regular) {
         const message = `${quoted(key)} is ${shown(variant.regular)}, not ${shown(expected)}.`;
-        faults.add('PRICE_CHANGED', at('ifAmountIs'), message);
+        check.fail('PRICE_CHANGED', at('ifAmountIs'), message);
       }
       return variant ? { ...variant, minor } : [];
     });
@@ -115,18 +114,18 @@ function byAmounts(tenant: Tenant, list: PriceList, prices: readonly GivenPrice[
   };
 }
 
-function pricerOf(tenant: Tenant, list: PriceList, input: SaleInput, faults: Faults): Pricer | undefined {
+function pricerOf(tenant: Tenant, list: PriceList, input: SaleInput, check: InputCheck): Pricer | undefined {
   const { prices, percentOff, filter } = input;
-  if (prices != null && percentOff == null && filter == null) return byAmounts(tenant, list, prices, faults);
+  if (prices != null && percentOff == null && filter == null) return byAmounts(tenant, list, prices, check);
   if (prices != null || percentOff == null) {
-    faults.add('INVALID_VALUE', [], 'Give either `prices`, or `percentOff` with any `filter`.');
+    check.fail('INVALID_VALUE', ['input'], 'Give either `prices`, or `percentOff` with any `filter`.');
     return undefined;
   }
   const { ceiling } = minorBounds(percentOff, 0);
   if (ceiling < 1n || ceiling > 100n) {
-    faults.add(
+    check.fail(
       'INVALID_AMOUNT',
-      ['percentOff'],
+      ['input', 'percentOff'],
       `A sale takes off more than 0% and at most 100%, not ${percentOff}%.`,
     );
   }
@@ -151,28 +150,30 @@ export async function scheduleSale(
   const endsAt = input.endsAt ?? null;
   const listId = input.list ?? defaultList;
   const list = tenant.lists.get(listId);
-  const lackList = (faults: Faults) =>
-    faults.add('NOT_FOUND', ['list'], `There is no price list ${quoted(listId)}.`);
+  const lackList = (check: InputCheck) =>
+    check.fail('NOT_FOUND', ['input', 'list'], `There is no price list ${quoted(listId)}.`);
 
-  const given = new Faults();
-  if (!isKey(key)) given.add('INVALID_VALUE', ['key'], `${quoted(key)} cannot be a sale's key.`);
+  const given = new InputCheck(tenant);
+  if (!isKey(key)) given.fail('INVALID_VALUE', ['input', 'key'], `${quoted(key)} cannot be a sale's key.`);
   if ((endsAt ?? Infinity) <= (input.startsAt ?? -Infinity)) {
-    given.add('INVALID_VALUE', ['endsAt'], 'A sale must end after it starts.');
+    given.fail('INVALID_VALUE', ['input', 'endsAt'], 'A sale must end after it starts.');
   }
   if (!list) lackList(given);
   const pricer = list && pricerOf(tenant, list, input, given);
-  if (given.rejection || !list || !pricer) return given.rejection as SaleResult;
+  if (given.rejection || !list || !pricer) return rejectionOf(given) as SaleResult;
 
   const author = newAuthor(actor);
   return writing.commit(async (query, rollBack) => {
-    const faults = new Faults();
+    const check = new InputCheck(tenant);
     await holdTenant(query, tenant.id);
-    if (!(await holdList(query, tenant.id, list))) lackList(faults);
+    if (!(await holdList(query, tenant.id, list))) lackList(check);
     const now = await transactionTime(query);
-    if ((endsAt ?? Infinity) <= now) faults.add('INVALID_VALUE', ['endsAt'], 'That end has already passed.');
-    const prices = await pricer(query, faults);
-    if (faults.rejection || dryRun) rollBack();
-    if (faults.rejection) return faults.rejection;
+    if ((endsAt ?? Infinity) <= now)
+      check.fail('INVALID_VALUE', ['input', 'endsAt'], 'That end has already passed.');
+    const prices = await pricer(query, check);
+    const rejection = rejectionOf(check);
+    if (rejection || dryRun) rollBack();
+    if (rejection) return rejection;
 
     await query(signature(author));
     // Also in a dry run, since a filter by price must not see the sale that is being replaced.

@@ -195,3 +195,12 @@ test('a prior price is unknown, not wrong, when more records bear on it than are
   await reduce(15000);
   expect(await variants(['mug'], 'priorPrice { amount }')).toEqual([{ priorPrice: { amount: '200.00' } }]);
 });
+
+test('Postgres plans for a large sale at once, though it last saw the table empty', async () => {
+  const { sql, schedule } = await createPricedShop();
+  await sql(`insert into shelfgate.products (tenant_id, key, price_minor)
+    select 'acme', n, n from generate_series(1, 997) n; analyze shelfgate.sale_prices`);
+  await schedule({ key: 'k', percentOff: '10' });
+  const seen = "select most_common_vals::text from pg_stats where tablename = 'sale_prices' and attname = 'tenant_id'";
+  expect(await sql(seen)).toEqual([{ most_common_vals: '{acme}' }]);
+});
