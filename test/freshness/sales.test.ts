@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
-import { Reading } from '../../src/cache/reading.ts';
+import { RequestReads } from '../../src/cache/request-reads.ts';
 import { systemClock } from '../../src/domain/clock.ts';
 import { KnownChanges } from '../../src/freshness/known-changes.ts';
 import { Pricing } from '../../src/postgres/catalog/pricing.ts';
@@ -43,10 +43,12 @@ describe.skipIf(!hasServers)('sales that start and end under load, with one cloc
   });
 
   test.for(Object.keys(standaloneFaults))('[on-time] [redis-untrusted] stay so with %s', async (name) => {
-    // A fault lasts for as long as it waits for the checker's progress: here, to the end of a round.
+    // A fault lasts for as long as it waits for the checker's progress: here, through a whole round.
     const { checker } = rig;
     const progress = checker.progress.bind(checker);
-    vi.spyOn(checker, 'progress').mockImplementation((wanted) => (wanted ? progress(wanted) : sales.round()));
+    vi.spyOn(checker, 'progress').mockImplementation((wanted) =>
+      wanted ? progress(wanted) : sales.round().then(() => sales.round()),
+    );
     // The other checker's sweeps are for its own tests.
     vi.spyOn(checker, 'sweep').mockResolvedValue();
     await standaloneFaults[name](rig);
@@ -55,7 +57,7 @@ describe.skipIf(!hasServers)('sales that start and end under load, with one cloc
 
   const applyPoll = KnownChanges.prototype.apply;
   test.for([
-    ['without the hard end of answers', Reading, 'endAt', () => {}],
+    ['without the hard end of answers', RequestReads, 'endAt', () => {}],
     ['without the hard end of pages and facets', Pricing, 'nextBoundary', () => 'null'],
     [
       'by a clock that is a little ahead of Postgres',

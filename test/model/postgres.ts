@@ -11,6 +11,11 @@ export const joined = 'joined';
 /** The child that a parent's row names. A draft's names none. */
 const childOf = (parent) => parent && [keys[1], keys[2], keys[1], keys[2], null][Number(parent.slice(1)) % 5];
 
+/** A lookup whose value changes by the clock alone, with nothing in the log. */
+export const saleId = 'sale';
+const saleMs = 150;
+export const saleAt = (time) => Math.floor(time / saleMs);
+
 /** What a lookup of a key, of the list or of the joined product gives in one state of the data. */
 export function view(rows, tenantId, id) {
   const rowOf = (key) => rows[`${tenantId} ${key}`] ?? null;
@@ -25,6 +30,7 @@ export class FakePostgres {
   history = [{ dueAt: -Infinity, rows: {} }];
   isLogging = true;
   lease = { leaseMs: 25, waitMs: 25 };
+  longestLeaseMs = 25;
 
   #timeline;
   #pollLimit;
@@ -71,9 +77,11 @@ export class FakePostgres {
   }
 
   select(tenantId, ids) {
+    const sale = saleAt(this.#timeline.now);
     const child = childOf(view(this.#rows, tenantId, keys[0]));
     const value = ids.map((id) => ({
-      value: view(this.#rows, tenantId, id),
+      value: id === saleId ? String(sale) : view(this.#rows, tenantId, id),
+      endsAt: id === saleId ? (sale + 1) * saleMs : undefined,
       scopes: id === joined && child ? [child] : [],
     }));
     return { stamp: { epoch: this.#epoch, snapshot: this.#snapshot }, value };
@@ -102,6 +110,7 @@ export class FakePostgres {
     const { leaseMs, waitMs } = this.lease;
     const begun = { leaseMs: Math.min(leaseMs, ms), waitMs: Math.max(waitMs, ms) };
     this.lease = begun;
+    this.longestLeaseMs = Math.max(this.longestLeaseMs, ms);
     await this.#timeline.sleep(waitMs + 0.01);
     if (this.lease === begun) this.lease = { leaseMs: ms, waitMs: ms };
   }

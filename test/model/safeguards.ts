@@ -116,6 +116,17 @@ export const safeguards = {
   'dating a stored answer from before its reads': ({ stored, known }) =>
     override(stored, 'offer', (offer, key, answer, reads) => offer(key, answer, reads, known.revision)),
 
+  'the hard end of a copy': ({ cache }) =>
+    override(cache.kind, 'select', async (select, ...args) => {
+      const { stamp, value } = await select(...args);
+      return { stamp, value: value.map((selected) => ({ ...selected, endsAt: undefined })) };
+    }),
+
+  'the hard end of a stored answer': ({ stored }) =>
+    override(stored, 'offer', (offer, key, answer, reading, revision) =>
+      offer(key, answer, Object.assign(reading, { endsAt: Infinity }), revision),
+    ),
+
   "the poll's in-progress list": (instance) =>
     override(instance, 'poll', (poll, since) => poll(withoutInProgress(since))),
 

@@ -1,5 +1,5 @@
 import { Instance } from './instance.ts';
-import { FakePostgres, joined, keys, listScope, tenants, view } from './postgres.ts';
+import { FakePostgres, joined, keys, listScope, saleAt, saleId, tenants, view } from './postgres.ts';
 import { FakeRedis } from './redis.ts';
 
 const busyMs = 1000;
@@ -119,6 +119,13 @@ export class World {
       const lowered = this.#postgres.changeLease(this.#timeline.pick([5, 25]));
       await this.#mutate(writer, tenants[0]);
       await Promise.all([lowered, this.#read(reader, tenants[0], [listScope])]);
+    },
+    'sale watched': async () => {
+      const [instance, begunAt] = [this.#someInstance(), this.#timeline.now];
+      const { values, tiers } = await instance.read(tenants[0], [saleId], this.#timeline.oneIn(2));
+      const allowed = [saleAt(begunAt - this.#postgres.longestLeaseMs), saleAt(this.#timeline.now)];
+      const got = Number(values[0]);
+      if (got < allowed[0] || got > allowed[1]) this.stale.push({ begunAt, id: saleId, tiers, got, allowed });
     },
     'Redis flushed': () => this.#redis.entries.clear(),
     'Redis restored': async () => {
