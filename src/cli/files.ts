@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
 import { Refusal } from '../domain/errors.ts';
 import { fieldForms } from '../files/formats/fields.ts';
@@ -15,6 +16,8 @@ async function runImport(file: string | undefined, flags: ImportOptions): Promis
   const { importFile } = await import('../files/import.ts');
   const { buildNameIndexes } = await import('../postgres/catalog/name-order.ts');
   const observer = await terminalObserver();
+  // On a large machine, V8 would let the garbage of parsing take over 100 MB of young heap.
+  setFlagsFromString('--semi-space-growth-factor=1');
   await withDatabase(async (client) => {
     const summary = await importFile(client, path, options, observer).finally(observer.stop);
     if (options.dryRun) return console.log(`Dry run, nothing written: ${describeSummary(summary)}.`);

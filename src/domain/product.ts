@@ -38,15 +38,3 @@ export function groupByName(pairs: readonly NamedValue[]): Attribute[] {
     ([name, group]) => ({ name, values: [...new Set(group.map(({ value }) => value))] }),
   );
 }
-
-/** What a flat file's or a single attached table's columns can be mapped to. */
-export const productFields = [
-  'key',
-  'name',
-  'price',
-  'slug',
-  'description',
-  'imageUrl',
-  'category',
-  'inStock',
-] as const;

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { attach } from '../../src/postgres/attach/attach.ts';
 import { addPriceList } from '../../src/postgres/prices/lists.ts';
 import { hasServers } from '../support/servers.ts';
 import { useCatalogs } from './catalog.ts';
@@ -143,6 +144,55 @@ describe.skipIf(!hasServers)('export and then import --prune', () => {
       expect(await lists(copy)).toEqual(await lists(catalog));
     },
   );
+
+  test("moves an attached shop's variants, lists and dated prices into the built-in tables", async () => {
+    const [shop, copy] = [await newCatalog(), await newCatalog()];
+    await shop.sql(`create table items (id integer primary key, title text);
+      create table sizes (id integer primary key, item integer, sku text);
+      create table amounts (id serial primary key, size integer, minor integer, currency text, ends timestamptz, sale boolean);
+      insert into items values (1, 'Tee'); insert into sizes values (11, 1, 'S'), (12, 1, 'M');
+      insert into amounts (size, minor, currency, ends, sale) values (11, 900, 'usd', null, false),
+        (11, 700, 'usd', '2099-01-01 00:00+00', true), (12, 950, 'usd', null, false), (12, 1400, 'jpy', null, false)`);
+    const fields = { amount: 'minor', currency: 'currency', endsAt: 'ends', isSale: 'sale' };
+    const prices = { part: 'price', table: 'amounts', on: { size: 'id' }, fields };
+    const sizes = {
+      part: 'variant',
+      table: 'sizes',
+      on: { item: 'id' },
+      fields: { key: 'id', sku: 'sku' },
+      nested: [prices],
+    };
+    const mapping = {
+      priceUnit: 'minor',
+      products: { table: 'items', fields: { key: 'id', name: 'title' }, nested: [sizes] },
+    };
+    await attach(
+      shop.client,
+      { tenant: shop.tenant, currency: 'USD', mapping },
+      { apply: true, lockTimeoutMs: 2000 },
+    );
+
+    await copy.load(await shop.exported());
+    expect(await copy.products()).toMatchObject([
+      {
+        name: 'Tee',
+        variants: [
+          {
+            key: '11',
+            sku: 'S',
+            prices: [{ amount: '900' }, { amount: '700', isSale: true, endsAt: Date.UTC(2099, 0) }],
+          },
+          { key: '12', sku: 'M', prices: [{ amount: '950' }] },
+        ],
+        listPrices: [
+          [
+            ['11', []],
+            ['12', [{ amount: '1400' }]],
+          ],
+        ],
+      },
+    ]);
+  });
 
   test('never loads private prices into a public list of the same id', async () => {
     const catalog = await newCatalog();
