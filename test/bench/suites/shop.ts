@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { attach } from '../../../src/postgres/attach/attach.ts';
 import { presetText } from '../../../src/postgres/attach/presets.ts';
-import { tableSql } from '../../../src/postgres/catalog/mapping.ts';
 import { connect } from '../../support/servers.ts';
 import { vendureRows, vendureTables } from '../../support/vendure.ts';
 import { migrate } from '../catalogs.ts';
@@ -149,7 +148,7 @@ async function measure(bench, { postgres, start }) {
     const byPrice = (index: number) =>
       listing({ filter: { categories: [`Department ${index + 1}`] }, sort: 'PRICE_ASC' }, attached);
     const listings = await coldReads(server, shop.sql, times(collections, byPrice));
-    const tables = new Set(source.tables.map(tableSql)).size;
+    const tables = source.tables.length;
     return {
       products,
       theirs,
