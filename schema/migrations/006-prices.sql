@@ -181,6 +181,12 @@ begin
         authors jsonb := nullif(current_setting('shelfgate.authors', true), '');
       begin
         if current_query() is null then return null; end if;
+        -- Writing to a table that the same TRUNCATE is about to empty would spoil later inserts into it.
+        if tg_op = 'TRUNCATE' then
+          perform from pg_locks where relation = 'shelfgate.price_history'::regclass and pid = pg_backend_pid()
+            and mode = 'AccessExclusiveLock';
+          if found then return null; end if;
+        end if;
         case tg_op when 'INSERT' then %2$s when 'UPDATE' then %3$s when 'DELETE' then %4$s else %5$s end case;
         return null;
       end $body$;

@@ -134,3 +134,15 @@ describe.skipIf(!hasServers)('the price history', () => {
     expect((await subscriber.sql(history)).map(({ price_minor }) => price_minor)).toEqual(['1', '2', null]);
   });
 });
+
+test.skipIf(!hasServers)(
+  'products can be truncated together with their history, and loaded again at once',
+  async () => {
+    const { sql } = await openDatabase();
+    const load =
+      "insert into products (tenant_id, key, price_minor) select 'acme', n, n from generate_series(1, 600) n";
+    await sql(load);
+    await sql(`truncate products, variants, price_history; ${load}`);
+    expect(await sql('select from price_history')).toHaveLength(600);
+  },
+);
