@@ -71,6 +71,8 @@ program
   )
   .option('--catalog <file>', 'for search: the catalog file to make queries from', (path) => resolve(path))
   .option('--column <field=header...>', 'for search: as for `shelfgate import`')
+  .option('--encoding <name>', 'for search: as for `shelfgate import`')
+  .option('--currency <code>', "for search: that of the file's prices", 'USD')
   .option('--seed <number>', 'for search: which queries to make', count, 1)
   .option('--meilisearch <program>', 'for search: also measure this Meilisearch')
   .option('--keep <folder>', 'keep the loaded catalogs here for the next run', (path) => resolve(path))

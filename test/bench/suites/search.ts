@@ -1,3 +1,4 @@
+import { currencyOf } from '../../../src/domain/money.ts';
 import { runCommand } from '../../support/processes.ts';
 import { sqlOn } from '../../support/servers/postgres.ts';
 import { migrate } from '../catalogs.ts';
@@ -11,12 +12,15 @@ const query = 'query ($search: String) { products(search: $search, first: 10) { 
 const percent = (share: number) => `${(100 * share).toFixed(1)}%`;
 const mean = (values: number[]) => values.reduce((sum, value) => sum + value, 0) / values.length;
 
-async function load(postgres, { catalog, column = [] }) {
+async function load(postgres, { catalog, column = [], encoding, currency }) {
   const url = await postgres.copy('template0', 'copy_search');
   await migrate(url);
   const sql = sqlOn(url);
-  await sql("insert into shelfgate.tenants values ('shop', 'USD', 2)");
-  const flags = column.flatMap((pair) => ['--column', pair]);
+  await sql("insert into shelfgate.tenants values ('shop', $1, $2)", [currency, currencyOf(currency).digits]);
+  const flags = [
+    ...column.flatMap((pair) => ['--column', pair]),
+    ...(encoding ? ['--encoding', encoding] : []),
+  ];
   const { code, stderr } = await runCommand(
     ['import', catalog, '--tenant', 'shop', '--skip-invalid', ...flags],
     {
