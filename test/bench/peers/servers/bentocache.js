@@ -8,12 +8,14 @@ import { byProduct, byVariant, uncachedStore } from '../stores.js';
 
 const { hostname, port } = new URL(process.env.REDIS_URL);
 const connection = { host: hostname, port: Number(port) };
+// Unserialized memory is faster, but fails on an entry that came from Redis.
+const serialize = process.env.CACHE_MEMORY_MB !== undefined;
 const cache = new BentoCache({
   default: 'tiers',
   ttl: lifetimes.productMs,
   stores: {
     tiers: bentostore()
-      .useL1Layer(memoryDriver({ maxItems: memoryEntries, serialize: false }))
+      .useL1Layer(memoryDriver({ maxItems: memoryEntries, serialize }))
       .useL2Layer(redisDriver({ connection: { ...connection, enableAutoPipelining: true } }))
       .useBus(redisBusDriver({ connection })),
   },
