@@ -104,7 +104,7 @@ begin
 end $$;
 
 -- Names all about a source's tables that can change their data with no log row: another table under a name, a
--- rewrite or truncation, other columns, enum labels, partitions or rights, or a trigger that was touched. It
+-- rewrite or truncation, other columns, enum labels, partitions, unique keys or rights, or a trigger that was touched. It
 -- starts with "!" while changes could go unlogged. It reads only the catalog, so neither DDL nor a missing right
 -- can stall or fail it.
 create function shelfgate.table_state(source integer, run text) returns text language plpgsql stable
@@ -126,7 +126,8 @@ begin
     from (
       select member.oid,
         concat_ws(' ', c.oid, c.xmin, c.relfilenode, triggers.versions, case when is_named and source > 1 then concat(
-          has_schema_privilege(c.relnamespace, 'usage'), has_any_column_privilege(c.oid, 'select'), array(
+          has_schema_privilege(c.relnamespace, 'usage'), has_any_column_privilege(c.oid, 'select'),
+          array(select indkey::text from pg_catalog.pg_index where indrelid = c.oid and indisunique and indisvalid order by 1), array(
             select concat(a.xmin, case when a.atttypid >= 16384 then concat(format_type(a.atttypid, null), array(
               select e.xmin from pg_catalog.pg_enum e where e.enumtypid = a.atttypid order by e.oid)) end)
             from pg_catalog.pg_attribute a where a.attrelid = c.oid and a.attnum > 0 order by a.attnum))
@@ -191,7 +192,11 @@ begin
   if state is distinct from known_state then
     tables := array_to_json(array(
       select json_build_object('schema', w.schema_name, 'name', w.table_name,
-        'mayUseSchema', has_schema_privilege(n.oid, 'usage'), 'columns', shelfgate.describe_columns(c.oid))
+        'mayUseSchema', has_schema_privilege(n.oid, 'usage'), 'columns', shelfgate.describe_columns(c.oid),
+        'uniqueKeys', array(
+          select array_to_json(array(select attname from pg_catalog.pg_attribute
+            where attrelid = c.oid and attnum = any (indkey[0:indnkeyatts - 1])))
+          from pg_catalog.pg_index where indrelid = c.oid and indisunique and indisvalid and indexprs is null))
       from shelfgate.watched_tables w join pg_catalog.pg_namespace n on n.nspname = w.schema_name
         join pg_catalog.pg_class c on c.relname = w.table_name and c.relnamespace = n.oid
       where w.source_id = source));

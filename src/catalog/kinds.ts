@@ -140,7 +140,7 @@ export function defineKinds(database: Database, filters: KeyFilters, lifetimes: 
       filter: (tenant, lookups) => filters.testFor(tenant, lookups),
       select: select(
         'lookup',
-        (tenant, keys, bind) => byKeySql(tenant.source, productJson(tenant, bind), keys, bind),
+        (tenant, keys, bind) => byKeySql(tenant.source, productJson(tenant), keys, bind),
         (rows: FoundRow<Parameters<typeof toProduct>[0]>[], keys) => inKeyOrder(keys, rows, toProduct),
       ),
       asOf: (product, now) => ({

@@ -2,6 +2,7 @@ import { readdir, readFile } from 'node:fs/promises';
 import { type CommandClient, inTransaction } from './command-client.ts';
 import { upgradeStoredMappings } from './watch/format-1.ts';
 import { refreshTriggers } from './watch/install.ts';
+import { lockAttachedTables } from './watch/locks.ts';
 
 const directory = new URL('../../schema/migrations/', import.meta.url);
 
@@ -42,6 +43,7 @@ export interface Migrated {
 }
 
 async function applyPending(client: CommandClient, pending: readonly string[]): Promise<void> {
+  await lockAttachedTables(client);
   // CREATE SCHEMA IF NOT EXISTS needs a right on the database even when the schema is there.
   const schema = await client.query("select from pg_catalog.pg_namespace where nspname = 'shelfgate'");
   if (schema.rowCount === 0) await client.query('create schema shelfgate');

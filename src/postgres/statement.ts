@@ -1,3 +1,4 @@
+import pg from 'pg';
 import { Snapshot } from '../domain/stamp.ts';
 import type { Statement } from './connections.ts';
 
@@ -21,6 +22,19 @@ export function statementFor(
     return `$${numbers.get(index)}`;
   });
   return { text, values };
+}
+
+/** For long SQL that depends on its owner alone, and that every fill needs. Its texts stand in it as literals. */
+export function writtenOnce<Owner extends object>(
+  write: (owner: Owner, bind: Bind) => string,
+): (owner: Owner) => string {
+  const written = new WeakMap<Owner, string>();
+  return (owner) => {
+    const sql =
+      written.get(owner) ?? write(owner, (value, type) => `${pg.escapeLiteral(String(value))}::${type}`);
+    written.set(owner, sql);
+    return sql;
+  };
 }
 
 /**

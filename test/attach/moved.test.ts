@@ -93,6 +93,20 @@ describe.skipIf(!hasServers)('[plain-sql] a table that has moved since it was at
     },
   );
 
+  test('is refused while its key has no unique index', async () => {
+    const site = await createSite(items);
+    await site.attach();
+    await site.keys();
+    await site.write(
+      "alter table items drop constraint items_pkey; insert into items values ('a', 'Twin', 1)",
+    );
+    expect((await site.query('{ product(key: "a") { key } }')).errors[0].message).toContain(
+      'lost its unique index',
+    );
+    await site.write("delete from items where title = 'Twin'; create unique index on items (sku)");
+    expect(await site.keys()).toEqual(['a', 'b']);
+  });
+
   test('a fill that meets the change before any poll has is refused too', async () => {
     const frozen = { monotonic: () => 0, wall: () => Date.now() - (Date.now() % 1e9) };
     const site = await createSite(shop);

@@ -29,7 +29,7 @@ function readsOf(tenant) {
   const page = { selection, locales: ['ar'], size: 1, fromEnd: false, after: null, before: null };
   const everyFacet = { withCategories: true, withPrices: true, withAttributes: true, multiSelect: true };
   return [
-    byKeySql(source, productJson(tenant, bind), [], bind),
+    byKeySql(source, productJson(tenant), [], bind),
     byKeySql(source, listPricesJson(tenant, 'trade', bind), [], bind),
     variantOwnersSql(source, [], bind),
     slugKeysSql(source, [], bind),

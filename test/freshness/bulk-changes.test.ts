@@ -10,7 +10,7 @@ describe.skipIf(!hasServers)('[plain-sql] changing 100,000 rows', () => {
   beforeAll(async () => {
     shop = await createShop({ withRedis: true, lasting: true });
     // These indexes only make the writes slow.
-    await shop.sql(`drop index shelfgate.search_documents_by_word, shelfgate.products_by_name, shelfgate.products_by_age,
+    await shop.sql(`drop index shelfgate.products_by_name, shelfgate.products_by_age,
         shelfgate.products_by_category, shelfgate.products_by_category_price;
       insert into shelfgate.products (tenant_id, key, price_minor)
         select 'acme', n, 100 from generate_series(1, ${size}) n;

@@ -67,7 +67,7 @@ function previewSql(tenant: Tenant, bind: Bind): string {
   const hasKey = fields.key && isUsableKey(fields.key);
   return `with unusable as (${unusable.join(' union all ') || 'select null as key, null as value limit 0'})
     select $1::text as tenant,
-      array(select ${productJson(tenant, bind)} ${products.from(isActive)} order by ${key} limit 5) as products,
+      array(select ${productJson(tenant)} ${products.from(isActive)} order by ${key} limit 5) as products,
       array(select to_json(unusable) from unusable order by key limit 5) as "unusablePriceExamples",
       json_build_object('served', served, 'variants', ${variants.join(' + ')}, 'drafts', mapped - served,
         'hidden', total - keyless - mapped, 'unusableKeys', keyless,

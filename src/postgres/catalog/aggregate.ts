@@ -7,7 +7,7 @@ import {
   type Product,
   type Variant,
 } from '../../domain/product.ts';
-import type { Bind } from '../statement.ts';
+import { type Bind, writtenOnce } from '../statement.ts';
 import { fieldSql, Path } from './path.ts';
 import type { Place } from './place.ts';
 import { Pricing } from './pricing.ts';
@@ -112,7 +112,7 @@ function variantsSql(source: Source, element: (variant: Place) => string): strin
 }
 
 /** The row `t` as a JSON `StoredProduct`. */
-export function productJson(tenant: Tenant, bind: Bind): string {
+export const productJson = writtenOnce((tenant: Tenant, bind) => {
   const { source } = tenant;
   const { root } = source;
   const pricing = new Pricing(tenant, defaultList, bind);
@@ -130,7 +130,7 @@ export function productJson(tenant: Tenant, bind: Bind): string {
       }),
     ),
   });
-}
+});
 
 /** The prices of the product `t` as JSON `StoredListPrices`. */
 export function listPricesJson(tenant: Tenant, list: string, bind: Bind): string {

@@ -1,5 +1,6 @@
 import pg from 'pg';
 import { scopePrefixes } from '../../domain/scopes.ts';
+import { writtenOnce } from '../statement.ts';
 import { type Column, tableSql } from './mapping.ts';
 import { ownConditions } from './path.ts';
 import type { Place } from './place.ts';
@@ -48,7 +49,7 @@ function reach(source: Source, place: Place): { tables: string[]; conditions: st
 }
 
 /** A text array of the scopes that the product `t` depends on besides its key, or null. */
-export function followedSql(source: Source): string {
+export const followedSql = writtenOnce((source: Source) => {
   const joined = source.root.all.filter((place) => place.rows.table && !place.productKey);
   const selects = Array.from(
     Map.groupBy(joined, (place) => place.parent?.tablePlace ?? source.root),
@@ -63,4 +64,4 @@ export function followedSql(source: Source): string {
   );
   if (selects.length === 0) return 'null::text[]';
   return `(select array_agg(scope) from (${distinct(selects).join(' union all ')}) followed (scope) where scope is not null)`;
-}
+});

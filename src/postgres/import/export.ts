@@ -55,7 +55,7 @@ async function* readProducts(client: CommandClient, tenant: Tenant, lists: reado
     listPricesJson({ ...tenant, lists: new Map([[list.id, { ...list, over: null }]]) }, list.id, bind);
   const { text, values } = statementFor(
     tenant.id,
-    (bind) => `select $1::text as tenant, ${productJson(tenant, bind)} as product,
+    (bind) => `select $1::text as tenant, ${productJson(tenant)} as product,
       to_json((${fieldSql(root, 'createdAt')})::timestamptz) as "createdAt",
       array[${lists.map((list) => ownRows(list, bind))}]::json[] as lists,
       ${isBuiltIn ? builtInColumns : 'null as "hasVariantRows", null as sales'}

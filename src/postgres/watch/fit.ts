@@ -1,5 +1,12 @@
 import { quoted } from '../../domain/errors.ts';
-import { type Column, integerTypes, numberTypes, type TableName, tableLabel } from '../catalog/mapping.ts';
+import {
+  type Column,
+  identityOf,
+  integerTypes,
+  numberTypes,
+  type TableName,
+  tableLabel,
+} from '../catalog/mapping.ts';
 import type { Source } from '../catalog/source.ts';
 
 /** What `shelfgate.describe_columns` gives. */
@@ -17,6 +24,8 @@ export interface DescribedColumn {
 
 export interface DescribedTable extends TableName {
   readonly mayUseSchema: boolean;
+  /** The columns of each unique index. */
+  readonly uniqueKeys: readonly (readonly string[])[];
   readonly columns: readonly DescribedColumn[];
 }
 
@@ -60,9 +69,11 @@ export function reliedColumns({ root }: Source): { table: TableName; column: Col
 /** Why the tables, as they are now, cannot be served by this mapping, and what to do about it. */
 export function misfitOf(source: Source, tables: readonly DescribedTable[]): string | undefined {
   const again = 'undo that, or run `shelfgate attach` again';
+  const found = (table: TableName) =>
+    tables.find(({ schema, name }) => schema === table.schema && name === table.name);
   for (const { table, column } of reliedColumns(source)) {
     const label = tableLabel(table);
-    const now = tables.find(({ schema, name }) => schema === table.schema && name === table.name);
+    const now = found(table);
     if (!now) return `The table ${label} is gone: ${again}.`;
     const described = now.columns.find(({ name }) => name === column.name);
     const misfit = columnMisfit(column, described);
@@ -72,6 +83,13 @@ export function misfitOf(source: Source, tables: readonly DescribedTable[]): str
       return `The gateway's role may not use ${label}: grant usage on schema ${schema} to it.`;
     if (!described?.isReadable)
       return `The gateway's role may not read ${label}: grant select on ${label} to it.`;
+  }
+  for (const { rows } of [source.root, ...source.variants]) {
+    const { table, mayRepeatKeys } = rows;
+    if (!table || mayRepeatKeys) continue;
+    const identity = identityOf(rows).map(({ name }) => name);
+    const isUnique = found(table)?.uniqueKeys.some((names) => names.every((name) => identity.includes(name)));
+    if (!isUnique) return `The key of ${tableLabel(table)} has lost its unique index: ${again}.`;
   }
   return undefined;
 }

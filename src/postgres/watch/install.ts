@@ -4,7 +4,7 @@ import { type Mapping, tableLabel } from '../catalog/mapping.ts';
 import { sourceOf } from '../catalog/source.ts';
 import type { CommandClient } from '../command-client.ts';
 import { sqlState } from '../connections.ts';
-import { lockGently, lockSql } from './locks.ts';
+import { lockAttachedTables, lockGently, lockSql } from './locks.ts';
 import {
   directoryLoggers,
   dropTriggersSql,
@@ -88,6 +88,7 @@ export async function refreshTriggers(client: CommandClient): Promise<string[]> 
         `The tables attached with ${tableLabel(mapping.products.table)} stayed locked. Try again.`,
       );
     }
+    if (mapping) await lockAttachedTables(client);
     const { registration, triggers } = await installSql(client, id, mapping);
     await client.query(`set local standard_conforming_strings = on; ${registration} savepoint triggers`);
     await client.query(triggers).catch(async (error: Error) => {

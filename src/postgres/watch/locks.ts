@@ -44,3 +44,16 @@ export async function lockSql(
   if (names.length === 0) return '';
   return `lock table ${names.join(', ')} in ${rows.length > 0 ? 'access exclusive' : 'share row exclusive'} mode;`;
 }
+
+/** Locks every attached table before `migrate` replaces triggers, which would take them one by one. */
+export async function lockAttachedTables(client: CommandClient): Promise<void> {
+  const { rows } = await client.query<{ name: string }>(`select distinct tgrelid::regclass::text as name
+    from pg_catalog.pg_trigger join pg_catalog.pg_proc p on p.oid = tgfoid join pg_catalog.pg_class c on c.oid = tgrelid
+    where p.pronamespace = to_regnamespace('shelfgate') and c.relnamespace <> p.pronamespace and tgparentid = 0
+      and has_schema_privilege(c.relnamespace, 'usage') and has_table_privilege(tgrelid, 'update, delete, truncate')`);
+  if (rows.length === 0 || (await lockGently(client, `lock table ${rows.map(({ name }) => name)};`, 60_000)))
+    return;
+  throw new Error(
+    'Another transaction held a lock on an attached table for a minute, and nothing was changed.',
+  );
+}

@@ -42,7 +42,7 @@ export async function readWritten(
   await enforceSize(query, tenant, keys);
   const { mapping, key, keyType } = tenant.source;
   const rows = Path.bare(new Place({ ...mapping.products, where: undefined, nested: [] }));
-  const sql = (bind: Bind) => `select $1::text, ${productJson(tenant, bind)} as product,
+  const sql = (bind: Bind) => `select $1::text, ${productJson(tenant)} as product,
       ${list === defaultList ? 'null' : listPricesJson(tenant, list, bind)} as prices
     ${rows.from(`${key} = any (${bind(keys, `${keyType}[]`)})`)}`;
   const found = await query<{ product: StoredProduct; prices: StoredListPrices | null }>({
