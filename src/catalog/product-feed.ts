@@ -61,7 +61,8 @@ export class ProductFeed {
     watch.unmark(key);
     watch.markAt(key, endsAt);
     const logged = seen.filter(({ cache }) => !cache.kind.isApproximate);
-    this.#topicsOf(watch.tenant.id).follow(follower, logged);
+    const refusal = this.#topicsOf(watch.tenant.id).follow(follower, logged);
+    if (refusal) watch.end(refusal);
   }
 
   close(): void {

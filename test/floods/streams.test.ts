@@ -1,5 +1,7 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { Seats } from '../../src/catalog/seats.ts';
 import { Watch } from '../../src/catalog/watch.ts';
+import { Refusal } from '../../src/domain/errors.ts';
 import { subscribe } from '../support/events.ts';
 import { readOnly, tokenFor } from '../support/gateway.ts';
 import { hasServers, until } from '../support/servers.ts';
@@ -88,6 +90,19 @@ describe.skipIf(!hasServers)('subscriptions', () => {
     expect(await steady()).toBe('1.00');
     parts.feed.sent(...sent.mock.calls[2]);
     expect(await late()).toBe('1.00');
+  });
+
+  test('[fresh] a stream ends with an error when there is no room to follow what it showed', async () => {
+    const { url, token, parts } = await openShop(someProducts(1));
+    vi.spyOn(Seats.prototype, 'takeTopic').mockImplementationOnce(() => {
+      throw new Refusal('OVERLOADED', 'No room.');
+    });
+    onTestFinished(() => void vi.restoreAllMocks());
+    const stream = await subscribe(url, token, watchQuery, { keys: ['p1'] });
+    onTestFinished(stream.close);
+    expect((await stream.next()).data.productChanged.product.price.amount).toBe('1.00');
+    await until('the stream to end', () => parts.feed.size === 0);
+    expect((await stream.next()).errors).toMatchObject([{ extensions: { code: 'OVERLOADED' } }]);
   });
 
   test('an event past the limit of an answer ends the stream with that error', async () => {
