@@ -45,7 +45,9 @@ export const otherFields = [
 /** Other programs put other things under these headers, so they are found only beside `variantOf`. */
 export const exportOnlyFields = new Set<string>([
   ...[...productValues].flatMap(([name, { isAuxiliary }]) => (isAuxiliary ? [name] : [])),
-  ...['sku', 'imageAlt', ...listFields],
+  // A product without variants has nowhere to keep these.
+  ...[...variantValues.keys()].filter((name) => !productValues.has(name) && !leadingFields.includes(name)),
+  ...['imageAlt', ...listFields],
 ]);
 
 /** As `--column` takes them. `currency` is checked against the prices', and not stored. */

@@ -1,5 +1,6 @@
 import { fallbackChain, type Translations, translate } from '../../domain/locale.ts';
-import { groupByName, type Product, type ProductVariant } from '../../domain/product.ts';
+import { fieldsOf } from '../../domain/model.ts';
+import { groupByName, type Product, type ProductVariant, type Variant } from '../../domain/product.ts';
 import type { Resolvers } from '../generated.ts';
 import { nodeId } from '../node-ids.ts';
 
@@ -8,6 +9,13 @@ export const typeOfNode = (node: Product | ProductVariant) => ('variant' in node
 function inLocale(texts: Translations | null, locale: string | null | undefined, fallback: string | null) {
   return locale == null ? fallback : translate(texts, fallbackChain(locale), fallback);
 }
+
+/** A variant's parent is a pair, so each of the model's fields needs a resolver, which a product's do not. */
+const variantValues = Object.fromEntries(
+  fieldsOf('variant')
+    .filter(([, { isAuxiliary }]) => !isAuxiliary)
+    .map(([name]) => [name, ({ variant }: ProductVariant) => variant[name as keyof Variant]]),
+);
 
 export const productResolvers: Resolvers = {
   Node: { __resolveType: typeOfNode },
@@ -26,11 +34,8 @@ export const productResolvers: Resolvers = {
     views: ({ key }, _, { session }) => session.readOptional('views', session.caches.views, key),
   },
   Variant: {
+    ...variantValues,
     id: ({ variant }, _, { session }) => nodeId('Variant', session.tenant.id, variant.key),
-    key: ({ variant }) => variant.key,
-    sku: ({ variant }) => variant.sku,
     selectedOptions: ({ variant }) => variant.options,
-    inStock: ({ variant }) => variant.inStock,
-    imageUrl: ({ variant }) => variant.imageUrl,
   },
 };
