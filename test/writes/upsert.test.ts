@@ -65,6 +65,17 @@ describe.skipIf(!hasServers)('upsertProducts', () => {
     expect(cleared.products[0]).toMatchObject({ categories: [], images: [], attributes: [] });
   });
 
+  test('[fresh] a cart finds a variant that has moved since the last poll', async () => {
+    const { query, sql, parts } = await createStore();
+    await sql('update shelfgate.log_state set lease_ms = 2000, wait_ms = 2000');
+    await parts.lease.catchUp();
+    await query('{ productsByKey(keys: ["mug", "shirt"]) { key } }');
+    await sql(`update shelfgate.products set price_minor = null, in_stock = null;
+      update shelfgate.variants set product_key = 'mug' where key = 'm'`);
+    const { data } = await query('{ variantsByKey(keys: ["m"]) { price { amount } } }');
+    expect(data.variantsByKey).toEqual([{ price: { amount: '12.00' } }]);
+  });
+
   test('what breaks a rule is named by its path, and nothing is stored', async () => {
     const { upsert, column } = await createStore();
     const twice = [

@@ -22,15 +22,22 @@ export function readProduct(
   return includeDrafts ? product : after(product, unlessDraft);
 }
 
-function readVariant(session: Session, key: string | undefined): Eventually<ProductVariant | null> {
+function readVariant(
+  session: Session,
+  key: string | undefined,
+  hasCaughtUp = false,
+): Eventually<ProductVariant | null> {
   if (key === undefined) return null;
-  const owner = session.tenant.source.hasVariants ? session.read(session.caches.variant, key) : key;
-  return after(
-    after(owner, (productKey) => readProduct(session, productKey)),
-    (product) => {
+  const { hasVariants, isBuiltIn } = session.tenant.source;
+  return after(hasVariants ? session.read(session.caches.variant, key) : key, (owner) =>
+    after(readProduct(session, owner, true), (product) => {
       const variant = product?.variants.find((it) => it.key === key);
-      return product && variant ? { product, variant } : null;
-    },
+      if (product && variant) return unlessDraft(product) && { product, variant };
+      // One of the two reads is newer than the last poll. In attached tables the variant may just be hidden.
+      const hasMoved = isBuiltIn && owner !== null && owner !== key;
+      if (!hasMoved || hasCaughtUp || session.staleForMs !== undefined) return null;
+      return session.catchUp().then(() => readVariant(session, key, true));
+    }),
   );
 }
 
