@@ -18,3 +18,28 @@ export function defaultCacheMb(workers: number, { memoryBytes, heapBytes } = thi
   const megabytes = Math.min(memoryBytes / workers / 6, heapBytes / 5) / 2 ** 20;
   return Math.floor(Math.min(Math.max(megabytes, 8), 512));
 }
+
+/**
+ * `--max-old-space-size` leaves the young heap at the size that Node chose for the whole machine, which may be
+ * nearly as much again. This is the start-up option that brings it into proportion, if it needs one.
+ */
+export function youngHeapOption(nodeOptions: string, { heapBytes } = thisMachine()): string | undefined {
+  const options = nodeOptions.replaceAll('_', '-');
+  const cap = [...options.matchAll(/--max-old-space-size=(\d+)/g)].at(-1);
+  const oldMb = Number(cap?.[1] ?? 0);
+  if (oldMb === 0 || options.includes('--max-semi-space-size')) return undefined;
+  // The heap's limit counts three semi-spaces.
+  const [presentMb, wantedMb] = [(heapBytes / 2 ** 20 - oldMb) / 3, Math.ceil(oldMb / 16)];
+  return presentMb > wantedMb ? `--max-semi-space-size=${wantedMb}` : undefined;
+}
+
+/**
+ * Starts Node again with that option, as the same process. Workers inherit it. Windows cannot do this, and
+ * a parent's message channel would not survive it.
+ */
+export function restartWithFittingHeap(): void {
+  const { env, execArgv, execPath, argv } = process;
+  const option = youngHeapOption([env.NODE_OPTIONS, ...execArgv].join(' '));
+  if (!option || process.send || process.platform === 'win32') return;
+  process.execve?.(execPath, [execPath, option, ...execArgv, ...argv.slice(1)], env);
+}

@@ -5,6 +5,7 @@ export function addServeCommand(program: Command): void {
     .command('serve')
     .description('serve /graphql, /health and /ready until SIGTERM or SIGINT')
     .action(async () => {
+      (await import('../app/memory.ts')).restartWithFittingHeap();
       const { serve } = await import('../app/serve.ts');
       await serve(process.env);
     });

@@ -1,4 +1,4 @@
-// Floods a process whose heap is capped at 256 MB with one tenant's public token, while another tenant
+// Floods a process whose old heap is capped at 256 MB with one tenant's public token, while another tenant
 // reads. It fails unless the process stays up and under 450 MB, and the neighbour gets every answer. Needs Linux.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -149,12 +149,8 @@ try {
   await postgres.sql(`insert into shelfgate.tenants values ('acme', 'USD', 2), ('other', 'USD', 2);
     insert into shelfgate.products (tenant_id, key, price_minor, description)
     select id, 'p' || n, 100, repeat('x', 1024) from shelfgate.tenants, generate_series(1, 1300) n`);
-  // Arguments are further options for the gateway's Node.
   gateway = await spawnGateway(
-    {
-      ...env,
-      NODE_OPTIONS: ['--max-old-space-size=256 --max-semi-space-size=16', ...process.argv.slice(2)].join(' '),
-    },
+    { ...env, NODE_OPTIONS: '--max-old-space-size=256' },
     { command: [process.execPath, join(import.meta.dirname, '../../dist/cli/bin.js')] },
   );
   for (const [title, flood] of Object.entries(floods)) {

@@ -12,7 +12,7 @@ const below = (limit: number) => Math.floor(random() * limit);
 let serial = 0;
 
 /** The manual's way to hold a process to 512 MB where no container does. The memory tier follows from it. */
-const limited = { NODE_OPTIONS: '--max-old-space-size=256 --max-semi-space-size=16' };
+const limited = { NODE_OPTIONS: '--max-old-space-size=256' };
 
 /** Every request has a token of its own. Half go to the large tenant, and half to the 999 others. */
 function everNew(size: number) {
