@@ -34,12 +34,22 @@ export function youngHeapOption(nodeOptions: string, { heapBytes } = thisMachine
 }
 
 /**
- * Starts Node again with that option, as the same process. Workers inherit it. Windows cannot do this, and
- * a parent's message channel would not survive it.
+ * While the young heap is still small, all that waits for Redis outlives a collection. V8 concludes that such
+ * objects last, and from then on makes them in the old heap, where they keep every product that was read.
+ */
+const noPretenuring = '--no-allocation-site-pretenuring';
+
+/**
+ * Starts Node again with these two options, as the same process. Workers inherit them. Windows and Node's
+ * permission model do not allow it, and a parent's message channel would not survive it.
  */
 export function restartWithFittingHeap(): void {
   const { env, execArgv, execPath, argv } = process;
-  const option = youngHeapOption([env.NODE_OPTIONS, ...execArgv].join(' '));
-  if (!option || process.send || process.platform === 'win32') return;
-  process.execve?.(execPath, [execPath, option, ...execArgv, ...argv.slice(1)], env);
+  if (process.send || process.permission || process.platform === 'win32') return;
+  const options = [
+    youngHeapOption([env.NODE_OPTIONS, ...execArgv].join(' ')) ?? [],
+    execArgv.includes(noPretenuring) ? [] : noPretenuring,
+  ].flat();
+  if (options.length > 0)
+    process.execve?.(execPath, [execPath, ...options, ...execArgv, ...argv.slice(1)], env);
 }

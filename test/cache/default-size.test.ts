@@ -33,9 +33,9 @@ test.for([
 test('a process whose old heap alone is capped goes on with a young heap to fit', () => {
   const program = `
     (await import('${new URL('../../src/app/memory.ts', import.meta.url)}')).restartWithFittingHeap();
-    console.log(v8.getHeapStatistics().heap_size_limit / 2 ** 20, process.argv.at(-1), process.ppid);`;
+    console.log(v8.getHeapStatistics().heap_size_limit / 2 ** 20, process.execArgv[1], process.argv.at(-1), process.ppid);`;
   const output = execFileSync(process.execPath, ['--input-type=module', '--eval', program, 'serve'], {
     env: { NODE_OPTIONS: '--max-old-space-size=64' },
   });
-  expect(String(output)).toBe(`${64 + 3 * 4} serve ${process.pid}\n`);
+  expect(String(output)).toBe(`${64 + 3 * 4} --no-allocation-site-pretenuring serve ${process.pid}\n`);
 });
