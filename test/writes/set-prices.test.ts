@@ -27,6 +27,17 @@ async function send(query, prices, input = {} as Record<string, unknown>) {
 }
 
 describe.skipIf(!hasServers)('setPrices on variants and lists', () => {
+  test('[on-time] its payload shows a sale that the same request has just started', async () => {
+    const { query } = await createStore();
+    const { data } = await query(`mutation {
+      scheduleSale(input: { key: "now", prices: [{ key: "mug", amount: "1" }] }) { userErrors { code } }
+      setPrices(input: { prices: [{ key: "mug", amount: "6" }] }) {
+        products { price { amount } compareAtPrice { amount } } } }`);
+    expect(data.setPrices.products).toEqual([
+      { price: { amount: '1.00' }, compareAtPrice: { amount: '6.00' } },
+    ]);
+  });
+
   test('keys name variants, and each product is given once, in input order', async () => {
     const { query } = await createStore();
     const prices = [

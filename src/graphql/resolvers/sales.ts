@@ -21,9 +21,12 @@ export const saleResolvers: Resolvers = {
   },
   Mutation: {
     scheduleSale: (_, { input }, { session }, { path }) =>
-      session.mutations.write(path.key, input.prices?.length ?? manyRows, (tenant, writing) =>
-        scheduleSale(tenant, writing, session.grant.subject, input),
-      ),
+      session.mutations.write(path.key, input.prices?.length ?? manyRows, async (tenant, writing) => {
+        const result = await scheduleSale(tenant, writing, session.grant.subject, input);
+        // Later payloads are priced at the last poll, which a sale from now follows. It is committed either way.
+        if (result.changeId) await session.services.lease.catchUp().catch(() => {});
+        return result;
+      }),
     cancelSale: (_, { key }, { session }, { path }) =>
       session.mutations.write(path.key, manyRows, (tenant, writing) =>
         cancelSale(tenant, writing, session.grant.subject, key),
