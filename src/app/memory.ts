@@ -39,17 +39,22 @@ export function youngHeapOption(nodeOptions: string, { heapBytes } = thisMachine
  */
 const noPretenuring = '--no-allocation-site-pretenuring';
 
+const givenOptions = () => [process.env.NODE_OPTIONS, ...process.execArgv].join(' ').replaceAll('_', '-');
+
 /**
- * Starts Node again with these two options, as the same process. Workers inherit them. Windows and Node's
- * permission model do not allow it, and a parent's message channel would not survive it.
+ * Starts Node again, as the same process, with those of these options that it was not given. Workers inherit
+ * them. Windows and Node's permission model do not allow it, and a parent's message channel would not survive it.
  */
-export function restartWithFittingHeap(): void {
+export function restartWith(...options: (string | undefined)[]): void {
   const { env, execArgv, execPath, argv } = process;
   if (process.send || process.permission || process.platform === 'win32') return;
-  const options = [
-    youngHeapOption([env.NODE_OPTIONS, ...execArgv].join(' ')) ?? [],
-    execArgv.includes(noPretenuring) ? [] : noPretenuring,
-  ].flat();
-  if (options.length > 0)
-    process.execve?.(execPath, [execPath, ...options, ...execArgv, ...argv.slice(1)], env);
+  const lacking = options
+    .filter((option) => option !== undefined)
+    .filter((option) => !givenOptions().includes(option.replace(/=.*/, '')));
+  if (lacking.length > 0)
+    process.execve?.(execPath, [execPath, ...lacking, ...execArgv, ...argv.slice(1)], env);
+}
+
+export function restartWithFittingHeap(): void {
+  restartWith(youngHeapOption(givenOptions()), noPretenuring);
 }

@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
 import { Refusal } from '../domain/errors.ts';
 import { fieldForms } from '../files/formats/fields.ts';
@@ -11,13 +10,13 @@ async function runImport(file: string | undefined, flags: ImportOptions): Promis
   const place = column.findIndex((word) => !word.includes('='));
   const [path] = file === undefined && place >= 0 ? column.splice(place, 1) : [file];
   if (path === undefined) throw new Refusal('BAD_USER_INPUT', 'Name the file to import.');
+  // On a large machine, V8 would let the garbage of parsing take over 100 MB of young heap.
+  (await import('../app/memory.ts')).restartWith('--max-semi-space-size=8');
   const options = { ...flags, column };
   const { describeSummary, terminalObserver } = await import('./import-report.ts');
   const { importFile } = await import('../files/import.ts');
   const { buildNameIndexes } = await import('../postgres/catalog/name-order.ts');
   const observer = await terminalObserver();
-  // On a large machine, V8 would let the garbage of parsing take over 100 MB of young heap.
-  setFlagsFromString('--semi-space-growth-factor=1');
   await withDatabase(async (client) => {
     const summary = await importFile(client, path, options, observer).finally(observer.stop);
     if (options.dryRun) return console.log(`Dry run, nothing written: ${describeSummary(summary)}.`);
