@@ -26,12 +26,14 @@ export async function revertPrices(
   writing: Writing,
   actor: string | undefined,
   changeId: string,
-): Promise<{ variantCount: number; userErrors: UserError[] }> {
+): Promise<{ variantCount: number; removedKeys: readonly string[]; userErrors: UserError[] }> {
   requireOwnPrices(tenant);
   return writing.commit(async (query, rollBack) => {
     const reverted = await revertChange(query, tenant.id, changeId, actor);
-    if (reverted.outcome === 'done') return { variantCount: reverted.variantCount, userErrors: [] };
+    if (reverted.outcome === 'done') {
+      return { variantCount: reverted.variantCount, removedKeys: reverted.removed.first, userErrors: [] };
+    }
     rollBack();
-    return { variantCount: 0, userErrors: [refusalOf(changeId, reverted)] };
+    return { variantCount: 0, removedKeys: [], userErrors: [refusalOf(changeId, reverted)] };
   }, 'bulk');
 }

@@ -319,6 +319,7 @@ export type QueryVariantsByKeyArgs = {
 
 export type RevertPayload = {
   readonly __typename?: 'RevertPayload';
+  readonly removedKeys: ReadonlyArray<Scalars['String']['output']>;
   readonly userErrors: ReadonlyArray<UserError>;
   readonly variantCount: Scalars['Int']['output'];
 };
@@ -774,6 +775,7 @@ export type QueryResolvers<ContextType = Context, ParentType extends ResolversPa
 };
 
 export type RevertPayloadResolvers<ContextType = Context, ParentType extends ResolversParentTypes['RevertPayload'] = ResolversParentTypes['RevertPayload']> = {
+  removedKeys?: Resolver<ReadonlyArray<ResolversTypes['String']>, ParentType, ContextType>;
   userErrors?: Resolver<ReadonlyArray<ResolversTypes['UserError']>, ParentType, ContextType>;
   variantCount?: Resolver<ResolversTypes['Int'], ParentType, ContextType>;
 };

@@ -86,6 +86,13 @@ describe.skipIf(!hasServers)('undoing a change', () => {
     expect((await revert(changeId)).userErrors).toMatchObject([{ code: 'PRICE_CHANGED' }]);
   });
 
+  test('the mutation names a price that it cannot give back', async () => {
+    const { change, ask } = await createPricedShop();
+    const id = await change("delete from variants where key = 'large'");
+    const outcome = await ask(`mutation { revertPrices(changeId: "${id}") { removedKeys } }`);
+    expect(outcome).toEqual({ removedKeys: ['large'] });
+  });
+
   test('`revert` unprices what a change created, and names what it removed', async () => {
     const { change, command, prices, priceOf } = await createPricedShop();
     const id = await change(`insert into products (tenant_id, key, price_minor) values ('acme', 'cup', 5);
