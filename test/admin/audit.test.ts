@@ -12,7 +12,7 @@ describe.skipIf(!hasServers)('the audit', () => {
 
     expect(await gateway.priceOf('p1')).toBe('0.01');
     const line = await until('the log line', () => gateway.logged().find(({ level }) => level === 'error'));
-    const key = 'tenant:acme:product:v1:p1';
+    const key = 'tenant:acme:product:v2:p1';
     expect(line).toMatchObject({ key, msg: expect.stringContaining('Audit mismatch') });
     expect(await gateway.metrics()).toMatchObject({ audit_checks_total: 1, audit_mismatches_total: 1 });
     expect(await shop.redis.command('exists', key)).toBe(0);

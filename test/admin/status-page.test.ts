@@ -31,7 +31,7 @@ test.skipIf(!hasServers || !hasBrowser)(
     await sees('Verdict', '75.0% of 4 reads');
     expect(await part('Hot keys').locator('code').textContent()).toBe(`acme / ${key}`);
     expect(await part('Big keys').locator('code').getAttribute('title')).toBe(
-      `tenant:acme:product:v1:${key}`,
+      `tenant:acme:product:v2:${key}`,
     );
     expect(await page.locator('img, #mine').count()).toBe(0);
     await page.locator('.bars.postgres[d^=M]').waitFor();

@@ -48,7 +48,7 @@ export async function serveWatched(shop, env = {}) {
 
 /** Changes the price in a product's Redis entry, and leaves its stamp as it is. */
 export async function corruptPrice(redis, key, priceMinor) {
-  const name = `tenant:acme:product:v1:${key}`;
+  const name = `tenant:acme:product:v2:${key}`;
   const entry = await redis.command('get', name);
-  await redis.command('set', name, entry.replace(/"priceMinor":"\d+"/, `"priceMinor":"${priceMinor}"`));
+  await redis.command('set', name, entry.replace(/"amount":"\d+"/, `"amount":"${priceMinor}"`));
 }

@@ -54,9 +54,10 @@ test('the tarball holds the build, the migrations, the SDL and GraphiQL, and no 
 
 test('what is packed imports no package that is missing from the dependencies', () => {
   const installed = (path) => readFileSync(join(app, 'node_modules/shelfgate', path), 'utf8');
+  const packageName = /(?<=(^(import|export) .* from |import\()')(?!\.|node:)(@[\w-]+\/)?[\w-]+/gm;
   const imported = packed
     .filter((path) => path.endsWith('.js'))
-    .flatMap((path) => installed(path).match(/(?<=(from |import\()')(?!\.|node:)(@[\w-]+\/)?[\w-]+/g) ?? []);
+    .flatMap((path) => installed(path).match(packageName) ?? []);
   expect(new Set(imported)).toEqual(new Set(Object.keys(JSON.parse(installed('package.json')).dependencies)));
 });
 

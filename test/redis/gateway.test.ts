@@ -6,7 +6,7 @@ import { createShop, movableClock, oneLease, someProducts } from '../support/sho
 import { connected, forThisTest, numbered } from './harness.ts';
 
 const products = someProducts(5);
-const entryOf = (key) => `tenant:acme:product:v1:${key}`;
+const entryOf = (key) => `tenant:acme:product:v2:${key}`;
 const redisHits = ({ parts }) => parts.caches.product.answered.redis;
 
 describe.skipIf(!hasServers)('the gateway with Redis', () => {

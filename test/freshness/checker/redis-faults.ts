@@ -75,7 +75,7 @@ export const clusterFaults = {
 
   'Cluster slots moved': async ({ checker, redis }) => {
     for (const key of checker.shelves[0].keys) {
-      const slot = await redis.slotOf(`tenant:north:product:v1:${key}`);
+      const slot = await redis.slotOf(`tenant:north:product:v2:${key}`);
       const owner = await until('the cluster to be whole', () => redis.ownerOf(slot));
       await redis.moveSlot(slot, checker.random.pick(redis.nodes.filter((node) => node !== owner)));
     }

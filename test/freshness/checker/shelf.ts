@@ -91,7 +91,8 @@ export class Shelf {
     const firstSize = random.below(sizes.length);
     return {
       key,
-      name: `${random.pick(colours)} ${this.#versions.length}`,
+      // Padded, so that every collation gives one order.
+      name: `${random.pick(colours)} ${String(this.#versions.length).padStart(7, '0')}`,
       slug: random.pick([...this.slugs, null]),
       category: random.pick(this.categories),
       status: random.below(5) === 0 ? 'DRAFT' : 'ACTIVE',
