@@ -7,7 +7,8 @@ import { startRig } from './checker/rig.ts';
 describe.skipIf(!hasServers)('three instances under concurrent readers and writers', () => {
   let rig: Awaited<ReturnType<typeof startRig>>;
   beforeAll(async () => {
-    rig = await startRig({});
+    // On a slow machine the next read comes after a short lease anyway, which would hide a missing wait.
+    rig = await startRig({ leaseMs: 75 });
   });
   afterEach(() => vi.restoreAllMocks());
   afterAll(() => rig?.stop());

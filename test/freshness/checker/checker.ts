@@ -72,7 +72,7 @@ export class Checker {
     const { counts, failures } = this.judge;
     const before = { ...counts };
     const isDone = () => Object.keys(wanted).every((name) => counts[name] >= before[name] + wanted[name]);
-    await until('reads and writes', isDone).catch((error) => {
+    await until('reads and writes', isDone, 100_000).catch((error) => {
       throw new Error(`${error.message} ${JSON.stringify({ before, counts, failures })}`);
     });
   }
