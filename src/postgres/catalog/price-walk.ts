@@ -10,6 +10,9 @@ import { and, asKey, distinct, or } from './values.ts';
 /** With no more products than this to choose from, each is priced and they are sorted. */
 const fewProducts = 400;
 
+/** Walking past this many price rows costs about what pricing one product does. */
+const rowsPerProduct = 25;
+
 /** A limit that Postgres cannot see has it plan for the first rows, and so take an index over a sort. */
 const unforeseenLimit = 'limit (select null::bigint)';
 
@@ -102,7 +105,18 @@ export function priceWalkSql(filter: Filter, { direction, limit, bounds }: Range
     where ${and([...guards, isKept])} ${order} limit ${limit}`;
   if (!narrowed) return walk();
 
-  const isFew = `(${narrowed.isWhole} and (select count(*) from (select from narrowed limit ${fewProducts + 1}) few) <= ${fewProducts})`;
+  const reasons = [`not exists (select from narrowed offset ${fewProducts})`];
+  // A product with one variant above the minimum sorts by its cheapest, so the walk cannot start at the minimum.
+  if (direction === 'asc' && selection.minPriceMinor !== null) {
+    const floor = bind(selection.minPriceMinor, 'bigint');
+    const passed = rows.map(
+      ({ amount, key, from }) => `select ${from(...bounds(amount, key), `${amount} < ${floor}`)}`,
+    );
+    reasons.push(
+      `exists (${passed.join(' union all ')} offset ${rowsPerProduct} * (select count(*) from narrowed))`,
+    );
+  }
+  const isFew = `(${narrowed.isWhole} and ${or(reasons)})`;
   return `with narrowed (key) as materialized (${narrowed.keys})
     (select value, key from (
         select ${price} as value, ${source.key} as key ${matching(`${source.key} = any (array(select key from narrowed))`)} offset 0
