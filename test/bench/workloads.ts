@@ -127,10 +127,12 @@ export interface Workload {
 const fastPeers = ['mercurius-cache', 'bentocache', 'lru'];
 const allPeers = [...fastPeers, 'yoga-keyv', 'yoga-response-cache', 'apollo', 'ceiling'];
 const plainRead = { peers: ['baseline', ...allPeers], target: 2 };
+/** Tells a peer that some of its entries will come back from Redis. */
+const missesMemory = { MEMORY_MISSES: 'yes' };
 const fromRedis = {
   priming: allProducts,
   peers: ['mercurius-keyv', 'mercurius-cache', 'bentocache', 'yoga-keyv'],
-  env: { CACHE_MEMORY_MB: 8 },
+  env: { CACHE_MEMORY_MB: 8, ...missesMemory },
   target: 2,
 };
 const productRead = () => product(hotKey());
@@ -171,6 +173,7 @@ export const workloads: Record<string, Workload> = {
     next: () => (random() < 0.02 ? setPrices([writableKey()]) : productRead()),
     priming: hotProducts,
     peers: allPeers,
+    env: missesMemory,
     target: 2,
     writes: true,
   },
@@ -186,6 +189,7 @@ export const workloads: Record<string, Workload> = {
     },
     priming: () => [...hotProducts(), ...pages, ...searches],
     peers: fastPeers,
+    env: missesMemory,
     target: 2,
     writes: true,
   },

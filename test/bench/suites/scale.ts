@@ -38,15 +38,16 @@ const filters = {
 /** Selects from the matching variants `v`, each with its product `p`. */
 function matching(
   sql,
-  { categories: [category] = [], attributes: [option] = [] },
+  { categories: [category] = [], attributes: [option] = [], minPrice = '0' },
   columns: string,
   rest = '',
 ) {
   return sql(
     `select ${columns} from shelfgate.products p
       join shelfgate.variants v on (v.tenant_id, v.product_key) = (p.tenant_id, p.key)
-    where p.tenant_id = 'shop' and ($1::text is null or category = $1) and options @> $2 ${rest}`,
-    [category, JSON.stringify(option ? [{ name: option.name, value: option.values[0] }] : [])],
+    where p.tenant_id = 'shop' and ($1::text is null or category = $1) and options @> $2
+      and v.price_minor >= 100 * $3::numeric ${rest}`,
+    [category, JSON.stringify(option ? [{ name: option.name, value: option.values[0] }] : []), minPrice],
   );
 }
 
@@ -97,12 +98,20 @@ function kindsOf(isQuick: boolean) {
       samples: [(catalog) => timePages(catalog, filterOf(n), sort, isQuick ? 3 : 5)],
     })),
   );
+  const fromMidPrice = {
+    title: 'First page of a category from a middling minPrice, by lowest price',
+    samples: times(
+      5,
+      (n) => (catalog) =>
+        timePages(catalog, { ...filters['a category'](n), minPrice: '500' }, 'PRICE_ASC', 1),
+    ),
+  };
   const facets = Object.entries(filters).map(([of, filterOf]) => ({
     title: `Count and facets of ${of}`,
     // The others take seconds on the large catalog.
     samples: times(of.includes('category') ? 5 : 1, (n) => (catalog) => timeFacets(catalog, filterOf(3 + n))),
   }));
-  return [...pages, ...facets];
+  return [...pages, fromMidPrice, ...facets];
 }
 
 async function measure({ start }, names: string[], kinds) {

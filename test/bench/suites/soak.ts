@@ -30,7 +30,7 @@ function everNew(size: number) {
   if (share < 0.22 && isLarge) {
     const filter = {
       categories: [categories[below(categories.length)]],
-      minPrice: (below(90_000) / 100).toFixed(2),
+      maxPrice: ((10_000 + below(90_000)) / 100).toFixed(2),
     };
     return listing({ filter, sort: 'PRICE_ASC' }, caller);
   }

@@ -9,7 +9,7 @@ import { byProduct, byVariant, uncachedStore } from '../stores.js';
 const { hostname, port } = new URL(process.env.REDIS_URL);
 const connection = { host: hostname, port: Number(port) };
 // Unserialized memory is faster, but fails on an entry that came from Redis.
-const serialize = process.env.CACHE_MEMORY_MB !== undefined;
+const serialize = process.env.MEMORY_MISSES !== undefined;
 const cache = new BentoCache({
   default: 'tiers',
   ttl: lifetimes.productMs,
