@@ -34,6 +34,11 @@ describe.skipIf(!hasServers)("a shop's own export", () => {
     return { ...catalog, byKey };
   }
 
+  test('Shopify: a handle is the same whether or not its accents are stored apart', async () => {
+    const { byKey } = await loaded(shopify.replaceAll('\ntee,', '\nt\u00e9,').replace('\u00e9', 'e\u0301'));
+    expect(byKey['t\u00e9']).toMatchObject({ slug: 't\u00e9', variants: { length: 4 } });
+  });
+
   test.each([oldHeader, newHeader])(
     'Shopify: products have all their variants and images',
     async (header) => {

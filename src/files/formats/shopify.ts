@@ -83,7 +83,7 @@ export const shopify: ShopFormat = (headers) => {
 
   function productOf(rows: Rows, suffix: string, findings: Findings): Found {
     const lead = rows.find((row) => row.raw(at.title) !== '') ?? rows[0];
-    const handle = lead.key(at.handle);
+    const handle = lead.key(at.handle)?.normalize();
     const key = handle && handle + suffix;
     if (at.title !== undefined && lead.raw(at.title) === '') {
       lead.reject(at.title, 'is blank on every row of its handle');
