@@ -6,6 +6,7 @@ import { Argument, InvalidArgumentError, Option, program } from 'commander';
 import { postgresBin } from '../support/servers.ts';
 import { catalogs, migrate } from './catalogs.ts';
 import { contenders } from './contenders.ts';
+import { groups } from './features/groups.ts';
 import { loadCatalog } from './loading.ts';
 import { openPostgres } from './postgres.ts';
 import { goalLine, hardware, markdownOf, writeToDocs } from './report.ts';
@@ -26,6 +27,7 @@ const gatewaySuites = [
   'scale',
   'search-scale',
   'shop',
+  'features',
   'subscribers',
   'soak',
 ];
@@ -47,6 +49,11 @@ program
   .addOption(new Option('--workloads <names...>', 'run only these').choices(Object.keys(workloads)))
   .addOption(
     new Option('--servers <names...>', 'run only these for throughput').choices(Object.keys(contenders)),
+  )
+  .addOption(
+    new Option('--features <groups...>', 'run only these for features')
+      .choices(Object.keys(groups))
+      .conflicts('write'),
   )
   .option('--baseline <folder>', 'compare product, cart and listing with this built checkout', (path) =>
     resolve(path),
@@ -135,7 +142,7 @@ async function* sectionsOf(suite: string) {
     const unused = ['million', !options.baseline && 'baseline', options.quick && 'large'];
     for (const catalog in catalogs) if (!unused.includes(catalog)) await bench.load(catalog);
   } else if (!Object.hasOwn(databaseSuites, suite)) {
-    if (!/^(search|shop)/.test(suite)) await bench.load('small');
+    if (!/^(search|shop|features)/.test(suite)) await bench.load('small');
     yield* (await import(`./suites/${suite}.ts`)).default(bench);
   } else {
     runOn(allowedCores);
