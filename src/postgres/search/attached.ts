@@ -96,24 +96,46 @@ export function productVector(source: Source): string {
     ${translationsSql(source, 'name')}, ${list('code')}, ${list('detail')})`;
 }
 
+/** Whether a product's words are spread over several rows, each of which may have only some of a search's. */
+export const hasScatteredWords = (source: Source) =>
+  !source.isBuiltIn && rowVectors(source)[0]?.vector !== productVector(source);
+
+/** Without an index every row is tested, and the first test costs a fraction of the second. */
+function meets({ text, vector }: RowVector, { query, parts }: Anchor, bind: Bind): string[] {
+  const patterns = parts.map((part) => `%${part}%`);
+  return [
+    `array_to_string(shelfgate.search_words(${text}), '') collate "C" like any (${bind(patterns, 'text[]')})`,
+    `${vector} @@ ${bind(query, 'tsquery')}`,
+  ];
+}
+
+/** For each kind of row, a query for the keys of the products in which one has the anchor. */
+const anchoredKeys = (source: Source, anchor: Anchor, bind: Bind) =>
+  rowVectors(source).map(
+    (row) => `select ${source.key} ${Path.between(undefined, row.place).from(...meets(row, anchor, bind))}`,
+  );
+
 /**
  * Conditions that the product `t` meets if it meets `query`, and that indexes can serve. They are all that it takes
  * if its words are in its own row.
  */
 export function attachedCandidates(source: Source, query: string, anchor: Anchor, bind: Bind): string[] {
-  const rows = rowVectors(source);
-  const patterns = bind(
-    anchor.parts.map((part) => `%${part}%`),
-    'text[]',
+  const [own] = rowVectors(source);
+  if (own && !hasScatteredWords(source)) return meets(own, { ...anchor, query }, bind);
+  return [`${source.key} = any (array(${anchoredKeys(source, anchor, bind).join(' union ')}))`];
+}
+
+/**
+ * Selects the index of about the rarest anchor, or 0 if all are common. Postgres reads each one's rows only as far
+ * as it is asked to, so the cost follows the rarest.
+ */
+export function rarestAnchorSql(source: Source, anchors: readonly Anchor[], bind: Bind): string {
+  const found = anchors.map(
+    (anchor, index) =>
+      `found_${index} as materialized (${anchoredKeys(source, anchor, bind).join(' union all ')})`,
   );
-  // Without an index every row is tested, and the first test costs a fraction of the second.
-  const meets = ({ text, vector }: RowVector, wanted: string) => [
-    `array_to_string(shelfgate.search_words(${text}), '') collate "C" like any (${patterns})`,
-    `${vector} @@ ${bind(wanted, 'tsquery')}`,
-  ];
-  if (rows[0]?.vector === productVector(source)) return meets(rows[0], query);
-  const keys = rows.map(
-    (row) => `select ${source.key} ${Path.between(undefined, row.place).from(...meets(row, anchor.query))}`,
+  const choices = [50, 500, 5000].flatMap((few) =>
+    anchors.map((_, index) => `when not exists (select from found_${index} offset ${few}) then ${index}`),
   );
-  return [`${source.key} = any (array(${keys.join(' union ')}))`];
+  return `with ${found.join(', ')} select case ${choices.join(' ')} else 0 end`;
 }

@@ -3,7 +3,8 @@ import type { Stamped } from '../../domain/stamp.ts';
 import { type StampedQuery, selectStamped } from '../catalog/stamped.ts';
 import type { Tenant } from '../catalog/tenant.ts';
 import type { Database } from '../database.ts';
-import { onlyRow } from '../statement.ts';
+import { type Bind, onlyRow } from '../statement.ts';
+import { hasScatteredWords, rarestAnchorSql } from './attached.ts';
 import { anyOf, Lexemes, within } from './lexemes.ts';
 import { allowedTypos } from './spellings.ts';
 import { broad, type Survey, surveySql } from './survey.ts';
@@ -12,9 +13,11 @@ import { type Correction, Widening } from './widening.ts';
 
 const maxWidenedTerms = 12;
 
-/** It is made of the longest term, and of the end of a code if the whole search may be that. */
-function anchorOf(lexemes: Lexemes, terms: readonly Term[], code?: string, widening?: Widening): Anchor {
-  const term = terms.reduce((longest, it) => (it.text.length > longest.text.length ? it : longest));
+/** The most terms of which the rarest is sought, the longest first. */
+const maxComparedTerms = 5;
+
+/** It is made of any one term, and of the end of a code if the whole search may be that. */
+function anchorOf(lexemes: Lexemes, terms: readonly Term[], term: Term, code?: string, widening?: Widening): Anchor {
   const anchors = [
     { query: typedQuery(lexemes, [term], term === terms.at(-1)), parts: [term.words.join('')] },
     ...(code ? [{ query: lexemes.codeEnding(code), parts: [code] }] : []),
@@ -70,9 +73,16 @@ export async function interpret(
   const whole = terms.flatMap(({ words }) => words).join('');
   const code = whole.length >= 4 && /\d/.test(whole) ? whole : undefined;
   const codeEnding = code && lexemes.codeEnding(code);
+  const byLength = terms.toSorted((a, b) => b.text.length - a.text.length).slice(0, maxComparedTerms);
+  // Whichever term is the anchor, the same products match. So this needs no stamp.
+  const rarestOf = async (anchors: Anchor[]) => {
+    if (anchors.length === 1 || !hasScatteredWords(tenant.source)) return anchors[0] as Anchor;
+    const sql = (bind: Bind) => rarestAnchorSql(tenant.source, anchors, bind);
+    return anchors[(await selectStamped<number>(database, tenant, { priority, sql })).value] as Anchor;
+  };
   const look = async (typos: number) => {
     const widening = terms.length <= maxWidenedTerms ? new Widening(lexemes, terms, typos) : undefined;
-    const anchor = anchorOf(lexemes, terms, code, widening);
+    const anchor = await rarestOf(byLength.map((term) => anchorOf(lexemes, terms, term, code, widening)));
     const inquiry = { tag: lexemes.tag, typed, codeEnding, anchor, widening, isFirst: typos === 0 };
     const { stamp, value: survey } = await selectStamped<Survey>(database, tenant, {
       priority,
