@@ -60,7 +60,12 @@ export class Filter {
     // Attributes alone ask nothing of a variant, not even that there is one.
     if (!hasOwnConditions) ways.unshift(`(${and(attributes.map((it) => this.#has(root, 'attribute', it)))})`);
     const keys = this.#isProbed ? undefined : this.#keysByAttribute();
-    return [...(keys ? [`${this.source.key} in (${keys})`] : []), or(ways)];
+    if (!keys) return [or(ways)];
+    // In order, each lookup finds its pages where the last one left them.
+    const isListed = `${this.source.key} in (select distinct * from (${keys}) keys order by 1)`;
+    // The built-in tables have no variant that is not its product's.
+    const isExact = this.source.isBuiltIn && attributes.length === 1 && !hasOwnConditions;
+    return isExact ? [isListed] : [isListed, or(ways)];
   }
 
   /** Those that no variant has a part in: status, categories and search. */

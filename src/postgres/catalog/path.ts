@@ -86,7 +86,12 @@ export class Path {
 
   /** The FROM and WHERE clauses. */
   from(...more: readonly string[]): string {
-    const joins = this.#joins.join(' ');
+    return this.fromBeside([], more);
+  }
+
+  /** The same, with named subqueries that are joined to each row. */
+  fromBeside(laterals: readonly string[], more: readonly string[]): string {
+    const joins = [...this.#joins, ...laterals.map((it) => `cross join lateral ${it}`)].join(' ');
     const tables = joins.startsWith('cross join')
       ? joins.slice('cross join'.length)
       : ` (select) one ${joins}`;

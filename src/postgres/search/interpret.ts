@@ -17,7 +17,13 @@ const maxWidenedTerms = 12;
 const maxComparedTerms = 5;
 
 /** It is made of any one term, and of the end of a code if the whole search may be that. */
-function anchorOf(lexemes: Lexemes, terms: readonly Term[], term: Term, code?: string, widening?: Widening): Anchor {
+function anchorOf(
+  lexemes: Lexemes,
+  terms: readonly Term[],
+  term: Term,
+  code?: string,
+  widening?: Widening,
+): Anchor {
   const anchors = [
     { query: typedQuery(lexemes, [term], term === terms.at(-1)), parts: [term.words.join('')] },
     ...(code ? [{ query: lexemes.codeEnding(code), parts: [code] }] : []),
