@@ -29,16 +29,16 @@ const listingQuery = `query ($list: String, $sort: ProductSort, $filter: Product
   }
 }`;
 
-/** Compares the summary and three pages, from one end or the other. Gives how many products matched. */
-async function compareListing(query, catalog, listing, random) {
+/** Compares the summary and some pages, from one end or the other. Gives how many products matched. */
+async function compareListing(query, catalog, listing, random, { pages = 3, sizes = [2, 7, 120] } = {}) {
   const expected = expectedProducts(catalog, listing).map((product) => ({
     key: product.key,
     price: money(productPrice(product, listing.list)),
   }));
   const [multiSelect, fromEnd] = [random.pick([true, false]), random.pick([true, false])];
-  const size = random.pick([2, 7, 120]);
+  const size = random.pick(sizes);
   let cursor;
-  for (let page = 0; page < 3; page++) {
+  for (let page = 0; page < pages; page++) {
     const paging = fromEnd ? { last: size, before: cursor } : { first: size, after: cursor };
     const variables = { ...listing, ...paging, multiSelect, isSummed: page === 0 };
     const { data, errors } = await query(listingQuery, variables);
@@ -59,6 +59,20 @@ async function compareListing(query, catalog, listing, random) {
     cursor = fromEnd ? pageInfo.startCursor : pageInfo.endCursor;
   }
   return expected.length;
+}
+
+/** Every page of listings whose minimum has many price rows on each side, so that products below it are swept for. */
+async function compareFromMinimum(query, catalog, lists, random) {
+  for (const list of lists) {
+    for (const sort of ['PRICE_ASC', 'PRICE_DESC']) {
+      const categories = ['lamps', 'desks', 'rugs'];
+      for (const filter of [{ minPrice: '13' }, { minPrice: '26', categories, maxPrice: '29' }]) {
+        const listing = { list, sort, filter: { ...filter, attributes: [] } };
+        const paging = { pages: Infinity, sizes: [250] };
+        expect(await compareListing(query, catalog, listing, random, paging)).toBeGreaterThan(100);
+      }
+    }
+  }
 }
 
 describe.skipIf(!hasServers)('listings, counts and facets equal a plain filter', () => {
@@ -111,4 +125,60 @@ describe.skipIf(!hasServers)('listings, counts and facets equal a plain filter',
     },
     60_000 * runs,
   );
+
+  test.each([
+    ['with sales', ['trade'], true],
+    ['without sales', ['default'], false],
+  ])(
+    'from a minimum price, through all pages, %s',
+    async (title, lists, hasSales) => {
+      const random = seeded(title);
+      const catalog = randomCatalog(random, 2400);
+      if (!hasSales) for (const variant of catalog.flatMap(({ variants }) => variants)) variant.sales = {};
+      const shop = await createShop();
+      await storeBuiltIn(shop.sql, 'acme', catalog);
+      if (!hasSales) await shop.sql('delete from shelfgate.sales');
+      await shop.sql('analyze');
+      await oneLease();
+      await compareFromMinimum(shop.query, catalog, lists, random);
+    },
+    60_000,
+  );
+
+  test('from a minimum price, through all pages, in joined tables', async () => {
+    const random = seeded('joined minimum');
+    const catalog = randomCatalog(random, 900);
+    const site = await createSite(joinedDdl);
+    await storeJoined(site.sql, 'shop', catalog);
+    await site.sql('analyze');
+    await site.attach({ mapping: joinedMapping });
+    await compareFromMinimum(site.query, catalog, ['default'], random);
+  }, 60_000);
+
+  test('whichever facets are asked for together', async () => {
+    const random = seeded('some facets');
+    const catalog = randomCatalog(random, 40);
+    const shop = await createShop();
+    await storeBuiltIn(shop.sql, 'acme', catalog);
+    await oneLease();
+    const fields = {
+      categories: '{ category count }',
+      attributes: '{ name values { value count } }',
+      highest: '{ amount }',
+    };
+    const filter = { categories: ['lamps'], minPrice: '5', attributes: [{ name: 'Size', values: ['M'] }] };
+    for (const multiSelect of [false, true]) {
+      const all = expectedFacets(catalog, { list: 'default', filter }, multiSelect);
+      for (let bits = 0; bits < 8; bits++) {
+        const names = Object.keys(fields).filter((_, place) => bits & (1 << place));
+        const { data } = await shop.query(
+          `query ($filter: ProductFilter) { products(filter: $filter) {
+            facets(multiSelect: ${multiSelect}) { __typename ${names.map((name) => `${name} ${fields[name]}`)} } } }`,
+          { filter },
+        );
+        const wanted = Object.fromEntries(names.map((name) => [name, all[name]]));
+        expect(data.products.facets).toEqual({ __typename: 'Facets', ...wanted });
+      }
+    }
+  });
 });

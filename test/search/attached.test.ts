@@ -1,4 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { queryOn, withCommandClient } from '../../src/postgres/command-client.ts';
+import { interpret } from '../../src/postgres/search/interpret.ts';
+import { loadTenant } from '../../src/postgres/tenants.ts';
 import { createSite } from '../attach/fixture.ts';
 import { hasServers } from '../support/servers.ts';
 
@@ -67,4 +70,30 @@ describe.skipIf(!hasServers)('search in attached tables', () => {
       await check(11);
     },
   );
+
+  test('a search is narrowed by its rarest word, whichever table has it, and finds the same', async () => {
+    const site = await createSite(`${ddl};
+      insert into items select n, 'Cushion ' || n, 1 from generate_series(100, 199) n;
+      insert into skus select n, n, 'ARTICLE-' || n + 500, 1 from generate_series(100, 199) n;
+      insert into facts values (150, 'fabric', 'Silk'), (3, 'shade', 'Silk')`);
+    await site.attach({ table: undefined, column: undefined, priceUnit: undefined, mapping });
+    const wanted = [
+      ['article-642', '142', '642'],
+      ['cushion silk', '150', 'silk'],
+      ['slik cushoin', '150', 'slik'],
+      ['cushion 142 article', '142', '142'],
+    ];
+    await withCommandClient({ url: site.url, embedded: false }, async (client) => {
+      const tenant = await loadTenant(client, 'shop');
+      const database = { run: (_tenant, _priority, work) => work(queryOn(client)) };
+      for (const [search, key, rarest] of wanted) {
+        const { products } = await site.read(
+          `{ products(search: "${search}") { nodes { key } totalCount } }`,
+        );
+        expect(products, search).toEqual({ nodes: [{ key }], totalCount: 1 });
+        const { value } = await interpret(database, tenant, { search, categories: null }, 'scan');
+        expect(value.anchor.parts[0], search).toBe(rarest);
+      }
+    });
+  });
 });

@@ -18,7 +18,7 @@ export interface Narrowing {
   readonly isWhole: string;
 }
 
-const rareProducts = 3000;
+export const rareProducts = 3000;
 
 /** A selection as conditions on the product `t` and its variants. */
 export class Filter {
@@ -61,11 +61,11 @@ export class Filter {
     if (!hasOwnConditions) ways.unshift(`(${and(attributes.map((it) => this.#has(root, 'attribute', it)))})`);
     const keys = this.#isProbed ? undefined : this.#keysByAttribute();
     if (!keys) return [or(ways)];
+    // In attached tables the copies of a key may have no collation in common, and a variant may be of no product.
+    if (!this.source.isBuiltIn) return [`${this.source.key} in (${keys})`, or(ways)];
     // In order, each lookup finds its pages where the last one left them.
     const isListed = `${this.source.key} in (select distinct * from (${keys}) keys order by 1)`;
-    // The built-in tables have no variant that is not its product's.
-    const isExact = this.source.isBuiltIn && attributes.length === 1 && !hasOwnConditions;
-    return isExact ? [isListed] : [isListed, or(ways)];
+    return attributes.length === 1 && !hasOwnConditions ? [isListed] : [isListed, or(ways)];
   }
 
   /** Those that no variant has a part in: status, categories and search. */
