@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { keyScope } from '../../src/domain/scopes.ts';
 import { hasServers } from '../support/servers.ts';
 import { createShop, oneLease } from '../support/shop.ts';
 
@@ -38,6 +39,13 @@ describe.skipIf(!hasServers)('[plain-sql] changing 100,000 rows', () => {
     expect(await survey(await shop.addGateway(), '2')).toEqual(['2.00', size]);
     expect(await survey(shop, '2')).toEqual(['2.00', size]);
     expect([await logSize(), shop.parts.known.size]).toEqual([before + 1, 1]);
+  });
+
+  test('in one statement that leaves all but one as they were logs that one alone', async () => {
+    await shop.sql(`update shelfgate.products set price_minor = price_minor + (key = '20000')::int
+      where key between '1' and '4'`);
+    const [{ scopes }] = await shop.sql('select scopes from shelfgate.changes order by xid desc limit 1');
+    expect(scopes.filter((scope) => /\d/.test(scope))).toEqual([keyScope('20000')]);
   });
 
   test('in more small statements than one poll returns leaves nothing stale', async () => {

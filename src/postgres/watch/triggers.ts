@@ -2,6 +2,7 @@ import pg from 'pg';
 import { printed } from '../catalog/joins.ts';
 import { type Column, type TableName, tableSql } from '../catalog/mapping.ts';
 import type { Source } from '../catalog/source.ts';
+import { distinct } from '../catalog/values.ts';
 import { type Fact, tableFacts } from './facts.ts';
 
 /** A statement that changes more rows than this is logged as one change to each tenant that it touched. */
@@ -55,10 +56,11 @@ function loggerBody(source: Source, table: TableName): string {
   const image = (row: string) => {
     const raw = ({ name }: Column) => row + pg.escapeIdentifier(name);
     const spell = (column: Column) => printed(raw(column), column);
-    const hashes = facts.map(
-      ({ columns }) => `hashtextextended(concat(row(${columns.map(raw).join(', ')})) collate "C", 0)`,
-    );
+    const hash = (columns: readonly Column[]) =>
+      `hashtextextended(concat(row(${distinct(columns.map(raw)).join(', ')})) collate "C", 0)`;
+    const hashes = facts.map(({ columns }) => hash(columns));
     return {
+      hash: hash(facts.flatMap(({ columns }) => columns)),
       tenant: tenant ? spell(tenant) : anyTenant,
       hasTenant: tenant ? `num_nonnulls(${raw(tenant)}) = 1` : 'true',
       sql: `row(${tenant ? spell(tenant) : anyTenant},
@@ -70,12 +72,19 @@ function loggerBody(source: Source, table: TableName): string {
   const images = (rows: string) => `select ${listed.sql} as sg_image from ${rows} where ${listed.hasTenant}`;
   const tenants = (rows: string) =>
     `array(select distinct ${listed.tenant} from ${rows} where ${listed.hasTenant})`;
+  // Postgres lists a row's old and new version at the same place. If it did not, this would only log too much.
+  const firstHashes = (rows: string) =>
+    `unnest(array(select ${listed.hash} from ${rows} limit ${2 * preciseRows}))`;
+  const isPlainlyBulk = `exists (select from new_rows offset ${preciseRows}) and exists (
+        select from (select ${firstHashes('old_rows')} as was, ${firstHashes('new_rows')} as is_now) pairs
+        where was <> is_now offset ${preciseRows})`;
 
   return `
 #variable_conflict use_column
 declare
   sg_before shelfgate.image[] := '{}';
   sg_after shelfgate.image[] := '{}';
+  sg_is_bulk boolean := false;
   sg_tenants text[];
   sg_tenant text;
   sg_scopes text[];
@@ -89,6 +98,7 @@ begin
       if found then null;
       elsif tg_op = 'INSERT' then sg_after := array(${images('new_rows')} limit ${preciseRows + 1});
       elsif tg_op = 'DELETE' then sg_before := array(${images('old_rows')} limit ${preciseRows + 1});
+      elsif ${isPlainlyBulk} then sg_is_bulk := true;
       else
         select coalesce(array_agg(sg_image) filter (where side < 0), '{}'),
           coalesce(array_agg(sg_image) filter (where side > 0), '{}')
@@ -100,7 +110,7 @@ begin
           ) sides group by sg_image having sum(side) <> 0 limit ${2 * preciseRows + 1}
         ) changed, generate_series(1, abs(side));
       end if;
-      if greatest(cardinality(sg_before), cardinality(sg_after)) > ${preciseRows} then
+      if sg_is_bulk or greatest(cardinality(sg_before), cardinality(sg_after)) > ${preciseRows} then
         if tg_op <> 'INSERT' then sg_tenants := ${tenants('old_rows')}; end if;
         if tg_op <> 'DELETE' then sg_tenants := sg_tenants || ${tenants('new_rows')}; end if;
       end if;
