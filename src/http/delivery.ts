@@ -29,6 +29,28 @@ async function pour(res: ServerResponse, data: Bytes | Uint8Array): Promise<void
 }
 
 /**
+ * The ordinary answers of one turn of the event loop leave together. Waking a client or a proxy on the same
+ * machine costs more than the write itself, and one that gets its answers in a run is woken once.
+ */
+const gathered: { res: ServerResponse; body: Bytes; caller: Caller | undefined }[] = [];
+const maxGathered = 64;
+
+function sendGathered(): void {
+  for (const { res, body, caller } of gathered.splice(0)) {
+    try {
+      res.end(body, 'latin1');
+      // Nearly always the kernel has taken it all.
+      if (!caller || res.writableLength === 0) continue;
+      const hold = caller.handOver(body.length);
+      void Promise.resolve(taken(res)).finally(() => hold.release());
+    } catch {
+      // There is no room for what the client has yet to read.
+      res.destroy();
+    }
+  }
+}
+
+/**
  * Sends an answer, which takes room until it has been read. If there is none for a large one, this refuses
  * before anything is sent. A refusal itself is short, and has no caller.
  */
@@ -46,11 +68,9 @@ export function deliver(
       .finally(() => hold?.release());
     return;
   }
-  res.writeHead(status, headers).end(body, 'latin1');
-  // Nearly always the kernel has taken it all.
-  if (!caller || res.writableLength === 0) return;
-  const hold = caller.handOver(body.length);
-  void Promise.resolve(taken(res)).finally(() => hold.release());
+  res.writeHead(status, headers);
+  if (gathered.length === 0) setImmediate(sendGathered);
+  if (gathered.push({ res, body, caller }) >= maxGathered) sendGathered();
 }
 
 /** Sends events as fast as the consumer takes them, and no faster. It never rejects. */
