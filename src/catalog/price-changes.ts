@@ -182,8 +182,10 @@ export async function changeTogether(
 
   const authors = ready.flatMap(({ changes, author }) => changes.map(({ key }) => [key, author] as const));
   const changes = ready.flatMap((request) => request.changes);
-  await storeRegularPrices(query, tenant, changes, held, (bind) => signedByVariantSql(authors, bind));
-  const written = await readWritten(query, tenant, ownersOf(ready.flatMap(keysOf), held));
+  const [, written] = await Promise.all([
+    storeRegularPrices(query, tenant, changes, held, (bind) => signedByVariantSql(authors, bind)),
+    readWritten(query, tenant, ownersOf(ready.flatMap(keysOf), held)),
+  ]);
   for (const request of ready) {
     const result = outcome(request, held, held, written);
     if (result.userErrors.length > 0) {

@@ -60,29 +60,36 @@ export class SharedCommits {
 
   async #drain(tenantId: string, line: Set<Waiter>): Promise<void> {
     this.#lines.set(tenantId, line);
-    for (let group = takeGroup(line); group[0]; group = takeGroup(line)) {
-      const [{ tenant, inItsTrace }] = group;
-      await withDeadline(
-        inItsTrace(() => this.#commit(tenant, group)),
-        patienceMs,
-        () => {},
-      );
+    for (let [first] = line; first; [first] = line) {
+      const { tenant, inItsTrace } = first;
+      const taken = Promise.withResolvers<void>();
+      let group: Waiter[] | undefined;
+      const take = () => {
+        taken.resolve();
+        group ??= takeGroup(line);
+        return group;
+      };
+      const committed = inItsTrace(() => this.#commit(tenant, take));
+      await taken.promise;
+      await withDeadline(committed, patienceMs, () => {});
     }
     this.#lines.delete(tenantId);
   }
 
-  async #commit(tenant: Tenant, group: readonly Waiter[]): Promise<void> {
-    const requests = group.map(({ request }) => request);
+  /** The group is taken once the transaction has begun, so that what arrives meanwhile need not wait for another. */
+  async #commit(tenant: Tenant, group: () => readonly Waiter[]): Promise<void> {
     try {
       const results = await this.#database.run(tenant.id, 'write', async (query, rollBack) => {
-        await Promise.all([query(byIndex), query(lockTimeout(patienceMs))]);
-        return changeTogether(query, rollBack, tenant, requests);
+        const requests = group().map(({ request }) => request);
+        const settings = [query(byIndex), query(lockTimeout(patienceMs))];
+        const [results] = await Promise.all([changeTogether(query, rollBack, tenant, requests), ...settings]);
+        return results;
       });
-      for (const { request, resolve } of group) resolve(results.get(request));
+      for (const { request, resolve } of group()) resolve(results.get(request));
     } catch (error) {
       // After an outage the commit may have happened. Any other failure may be one request's alone.
       const isEveryones = isTemporary(error) && sqlState(error.cause) !== '55P03';
-      for (const { resolve, reject } of group) isEveryones ? reject(error) : resolve(undefined);
+      for (const { resolve, reject } of group()) isEveryones ? reject(error) : resolve(undefined);
     }
   }
 }

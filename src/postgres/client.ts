@@ -11,13 +11,15 @@ export class Client extends pg.Client {
     this.on('error', () => {});
   }
 
-  /** Sends the statements in one packet, and settles when the last has been answered or any has failed. */
+  /**
+   * Settles when the last has been answered or any has failed. They share a packet with whatever else is sent
+   * before an answer is waited for.
+   */
   together(statements: readonly (string | pg.QueryConfig)[]): Promise<pg.QueryResult[]> {
     const { stream } = this.connection;
     stream.cork();
-    const results = Promise.all(statements.map((statement) => this.query(statement)));
-    stream.uncork();
-    return results;
+    queueMicrotask(() => stream.uncork());
+    return Promise.all(statements.map((statement) => this.query(statement)));
   }
 
   /** A pipelining client would wait for its outstanding answers, which a dead server never sends. */

@@ -122,20 +122,20 @@ export function isApplied(
   return row?.amount === amount && (compareAt === undefined || compareAt === (row.compareAt ?? null));
 }
 
-/** Writes those of the held variants' prices that differ. */
-export async function storeRegularPrices(
+/** Writes those of the held variants' prices that differ. Its statements are on their way when it returns. */
+export function storeRegularPrices(
   query: Query,
   tenant: Tenant,
   changes: readonly PriceChange[],
   held: ReadonlyMap<string, Held>,
   signed: Signed,
-): Promise<void> {
+): Promise<unknown> {
   const { source } = tenant;
-  for (const [index, holder] of holdersOf(source).entries()) {
+  const updates = holdersOf(source).map((holder, index) => {
     const due = changes.filter(
       (it) => held.get(it.key)?.holder === index && !isApplied(it, held.get(it.key)),
     );
-    if (due.length === 0) continue;
+    if (due.length === 0) return undefined;
     const { alias } = holder.variant;
     const key = fieldSql(holder.variant, 'key');
     const fields = due.some(({ compareAt }) => compareAt !== undefined && holder.compareAt)
@@ -164,6 +164,7 @@ export async function storeRegularPrices(
       return `update ${holder.table} ${alias} set ${assignments.join(', ')}
         where $1::text is not null and ${conditions.join(' and ')}`;
     };
-    await query({ ...statementFor(tenant.id, sql), prepare: true });
-  }
+    return query({ ...statementFor(tenant.id, sql), prepare: true });
+  });
+  return Promise.all(updates);
 }

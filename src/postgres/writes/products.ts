@@ -23,7 +23,6 @@ export function breaksTableRule(error: unknown): boolean {
 }
 
 async function enforceSize(query: Query, tenant: Tenant, keys: readonly string[]): Promise<void> {
-  if (!tenant.source.isBuiltIn || keys.length * limits.productVariants <= limits.writtenVariants) return;
   const text = `select count(*)::integer from shelfgate.variants where ${ofTenant} and product_key = any ($2)`;
   const { count } = onlyRow(await query<{ count: number }>({ text, values: [tenant.id, keys] }));
   enforceLimit(count, limits.writtenVariants, 'variants in the products that a mutation touches');
@@ -39,7 +38,8 @@ export async function readWritten(
   keys: readonly string[],
   list = defaultList,
 ): Promise<Map<string, Product>> {
-  await enforceSize(query, tenant, keys);
+  const mayBeTooMany = keys.length * limits.productVariants > limits.writtenVariants;
+  if (tenant.source.isBuiltIn && mayBeTooMany) await enforceSize(query, tenant, keys);
   const { mapping, key, keyType } = tenant.source;
   const rows = Path.bare(new Place({ ...mapping.products, where: undefined, nested: [] }));
   const sql = (bind: Bind) => `select $1::text, ${productJson(tenant)} as product,
