@@ -11,12 +11,24 @@ interface Latest {
   readonly revision: number;
 }
 
+function merged(earlier: Latest | undefined, change: Latest): Latest {
+  return earlier && earlier.xid > change.xid ? { ...change, xid: earlier.xid } : change;
+}
+
+/** The highest id alone cannot tell: a lower one may have committed after the snapshot was taken. */
+function isUnseen(latest: Latest | undefined, { xmax, inProgress }: Snapshot): boolean {
+  if (!latest) return false;
+  return latest.xid >= xmax || inProgress.some((xid) => xid <= latest.xid && latest.snapshot.sees(xid));
+}
+
 /** What is known of one tenant. */
 class Ledger {
   epoch: string | null = null;
   /** By scope, in the order of their last change. A scope takes one place however often it changes. */
   readonly latest = new Map<string, Latest>();
   changedAt = 0;
+  /** All of them together. A stamp that has seen these needs no look at its scopes. */
+  overall: Latest | undefined;
   /** What was last found current before this revision has to prove itself again by its stamp. */
   doubtedAt = 0;
   /** Changes that this sees may have been forgotten, or never have been learned. */
@@ -24,10 +36,12 @@ class Ledger {
 
   add(scopes: readonly string[], change: Latest): void {
     this.changedAt = change.revision;
+    if (scopes.includes(wholeTenant)) this.doubtedAt = change.revision;
+    this.overall = merged(this.overall, change);
     for (const scope of scopes) {
-      const xid = this.latest.get(scope)?.xid ?? 0;
+      const latest = merged(this.latest.get(scope), change);
       this.latest.delete(scope);
-      this.latest.set(scope, xid > change.xid ? { ...change, xid } : change);
+      this.latest.set(scope, latest);
     }
   }
 
@@ -49,11 +63,10 @@ class Ledger {
     return (this.latest.get(scope)?.revision ?? 0) > revision;
   }
 
-  /** The highest id alone cannot tell: a lower one may have committed after the snapshot was taken. */
-  hasUnseenChange(scope: string, { xmax, inProgress }: Snapshot): boolean {
-    const latest = this.latest.get(scope);
-    if (!latest) return false;
-    return latest.xid >= xmax || inProgress.some((xid) => xid <= latest.xid && latest.snapshot.sees(xid));
+  hasUnseenChange(scopes: readonly string[], snapshot: Snapshot): boolean {
+    if (!isUnseen(this.overall, snapshot)) return false;
+    const isChanged = (scope: string) => isUnseen(this.latest.get(scope), snapshot);
+    return isChanged(wholeTenant) || scopes.some(isChanged);
   }
 }
 
@@ -130,13 +143,9 @@ export class KnownChanges {
 
   /** The stamp test: no change to these scopes, remembered or not, can be one that the stamp missed. */
   isCurrent(tenantId: string, scopes: readonly string[], { epoch, snapshot }: Stamp): boolean {
-    if (!this.isCurrentEpoch(tenantId, epoch) || !snapshot.covers(this.#horizon)) return false;
-    const ledger = this.#ledgerOf(tenantId);
-    return (
-      snapshot.covers(ledger.horizon) &&
-      !ledger.hasUnseenChange(wholeTenant, snapshot) &&
-      !scopes.some((scope) => ledger.hasUnseenChange(scope, snapshot))
-    );
+    const ledger = this.#ledgers.get(tenantId);
+    if (!ledger || !this.isCurrentEpoch(tenantId, epoch) || !snapshot.covers(this.#horizon)) return false;
+    return snapshot.covers(ledger.horizon) && !ledger.hasUnseenChange(scopes, snapshot);
   }
 
   /** Whether nothing about these scopes has been learned since `revision`. */
@@ -145,7 +154,7 @@ export class KnownChanges {
     if (revision < this.#resetAt) return false;
     const ledger = this.#ledgers.get(tenantId);
     if (!ledger || ledger.changedAt <= revision) return true;
-    if (revision < ledger.doubtedAt || ledger.changedAfter(wholeTenant, revision)) return false;
+    if (revision < ledger.doubtedAt) return false;
     for (const scope of scopes) if (ledger.changedAfter(scope, revision)) return false;
     return true;
   }
