@@ -7,8 +7,8 @@ export interface HotKey {
   reads: number;
 }
 
-/** So many requests in each second are all counted. Of the rest, an ever smaller share is. */
-const countedInFull = 64;
+/** So many keys in each second are all counted. Of the rest, an ever smaller share is. */
+const countedInFull = 256;
 const capacity = 2000;
 const halfLifeMs = 60_000;
 
@@ -17,7 +17,9 @@ export class HotKeys {
   #counts = new Map<string, HotKey>();
   readonly #random: () => number;
   #fadedAt = 0;
-  #requestsSinceFade = 0;
+  /** An estimate, since a request that is not picked is not looked at. */
+  #keysSinceFade = 0;
+  #keysPerRequest = 1;
 
   constructor(random = Math.random) {
     this.#random = random;
@@ -27,9 +29,12 @@ export class HotKeys {
   observe(tenantId: string, read: { readonly scopes: readonly string[] }, now: number): void {
     if (Math.abs(now - this.#fadedAt) >= 1000) this.#fade(now);
     // Picked by chance, because every nth request would keep meeting the same key of a regular pattern.
-    const standsFor = Math.max(1, ++this.#requestsSinceFade / countedInFull);
+    const standsFor = Math.max(1, this.#keysSinceFade / countedInFull);
+    this.#keysSinceFade += this.#keysPerRequest;
     if (standsFor * this.#random() >= 1) return;
-    for (const scope of read.scopes.slice(0, 250)) {
+    const scopes = read.scopes.slice(0, 250);
+    this.#keysPerRequest = Math.max(1, scopes.length);
+    for (const scope of scopes) {
       const key = keyOfScope(scope);
       if (key === undefined) continue;
       const count = this.#counts.get(`${tenantId}:${key}`) ?? { tenantId, key, reads: 0 };
@@ -53,7 +58,7 @@ export class HotKeys {
   #fade(now: number): void {
     const kept = 0.5 ** (Math.max(0, now - this.#fadedAt) / halfLifeMs);
     this.#fadedAt = now;
-    this.#requestsSinceFade = 0;
+    this.#keysSinceFade = 0;
     for (const [name, count] of this.#counts) {
       count.reads *= kept;
       if (count.reads < 0.5) this.#counts.delete(name);
