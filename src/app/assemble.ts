@@ -70,7 +70,7 @@ export function assemble(
   const renditions = new Renditions(budget('renditions'));
   const memory = new MemoryTier<Copy<unknown>>(
     budget('copies'),
-    (copy, key) => 220 + key.length + weigh(copy.value) + weigh(copy.scopes),
+    (copy, id) => 280 + id.length + weigh(copy.value) + weigh(copy.scopes),
   );
   const tiers = { memory, shared: redis?.entries, known, clock };
   const audit = new Audit({

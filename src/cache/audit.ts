@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Log } from '../domain/log.ts';
 import type { Copy } from './copy.ts';
 import type { Tiers } from './fill.ts';
-import { cacheKey, type Kind, type Owner } from './kind.ts';
+import { type Kind, keyPrefix, type Owner } from './kind.ts';
 
 export interface AuditOptions {
   readonly tiers: Tiers;
@@ -19,6 +19,8 @@ export interface Sample<Args, Value> {
 }
 
 const maxWaiting = 64;
+/** A warm read costs the same whatever it once cost Postgres, so a share of requests alone bounds nothing. */
+const time = { share: 1 / 20, burstMs: 250 };
 
 /** Compares cached copies with Postgres, one statement at a time, and evicts those that are current yet wrong. */
 export class Audit {
@@ -27,6 +29,8 @@ export class Audit {
 
   readonly #options: AuditOptions;
   readonly #waiting = new Set<string>();
+  /** When the time that its statements took will have been earned back. */
+  #paidAt = -Infinity;
   #last: Promise<void> = Promise.resolve();
 
   constructor(options: AuditOptions) {
@@ -39,20 +43,23 @@ export class Audit {
     samples: readonly Sample<Args, Value>[],
   ): void {
     if (kind.isApproximate || this.#waiting.size >= maxWaiting) return;
+    const prefix = keyPrefix(tenant, kind);
     const batch = samples
-      .map((sample) => ({ ...sample, key: cacheKey(tenant, kind, kind.id(sample.args)) }))
+      .map((sample) => ({ ...sample, key: prefix + kind.id(sample.args) }))
       .filter(({ key }) => !this.#waiting.has(key) && this.#waiting.add(key));
     if (batch.length === 0) return;
     this.#last = this.#last
       .then(async () => {
-        const { stamp, value } = await kind.select(
-          tenant,
-          batch.map(({ args }) => args),
-          true,
-        );
-        for (const [index, { key, copy }] of batch.entries()) {
+        const { clock } = this.#options.tiers;
+        const startedAt = clock.monotonic();
+        if (this.#paidAt - startedAt > time.burstMs / time.share) return;
+        const asked = batch.map(({ args }) => args);
+        const { stamp, value } = await kind.select(tenant, asked, true).finally(() => {
+          this.#paidAt = Math.max(this.#paidAt, startedAt) + (clock.monotonic() - startedAt) / time.share;
+        });
+        for (const [index, sample] of batch.entries()) {
           const truth = value[index]?.value ?? null;
-          if (stamp.epoch === copy.stamp.epoch) await this.#compare(tenant.id, kind, key, copy, truth);
+          if (stamp.epoch === sample.copy.stamp.epoch) await this.#compare(tenant, kind, sample, truth);
         }
       })
       // A sample that Postgres was too busy for says nothing either way.
@@ -62,11 +69,10 @@ export class Audit {
       });
   }
 
-  async #compare<Value>(
-    tenantId: string,
-    kind: Pick<Kind<Owner, unknown, Value>, 'asOf'>,
-    key: string,
-    copy: Copy<Value>,
+  async #compare<Tenant extends Owner, Args, Value>(
+    tenant: Tenant,
+    kind: Kind<Tenant, Args, Value>,
+    { args, copy, key }: Sample<Args, Value> & { readonly key: string },
     truth: Value | null,
   ): Promise<void> {
     const { tiers, catchUp, onMismatch, log } = this.#options;
@@ -76,7 +82,7 @@ export class Audit {
     if (!agrees()) {
       // The difference may be a commit, or a moment in time, that no poll has brought yet.
       await catchUp();
-      if (!copy.isCurrent(tiers.known, tenantId)) return;
+      if (!copy.isCurrent(tiers.known, tenant.id)) return;
     }
     if (agrees()) {
       this.checked++;
@@ -84,7 +90,7 @@ export class Audit {
     }
     // Redis first, or a read in between would bring the wrong copy back into memory.
     await tiers.shared?.remove([key]);
-    tiers.memory.delete(key);
+    tiers.memory.delete(tiers.memory.shelfOf(keyPrefix(tenant, kind)), kind.id(args));
     onMismatch();
     this.checked++;
     this.mismatches++;

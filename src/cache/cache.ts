@@ -3,14 +3,16 @@ import type { Audit, Sample } from './audit.ts';
 import type { Copy } from './copy.ts';
 import { Fill, type Tiers } from './fill.ts';
 import { Flight } from './flight.ts';
-import { cacheKey, type Kind, type Owner } from './kind.ts';
+import { type Kind, keyPrefix, type Owner } from './kind.ts';
+import type { Shelf } from './memory-tier.ts';
 import type { RequestReads, Tier } from './request-reads.ts';
 
 /** Each key is the flights of one caller, who is told when all have landed. */
 type Route<Args, Value> = DataLoader<readonly Flight<Args, Value>[], unknown>;
 
-/** One tenant's traffic past memory. */
+/** One tenant's place in memory, and its traffic past that. */
 interface Routes<Args, Value> {
+  readonly shelf: Shelf<Copy<unknown>>;
   /** The loads under way, by id. */
   readonly flights: Map<string, Flight<Args, Value>>;
   readonly load: Route<Args, Value>;
@@ -48,18 +50,9 @@ export class Cache<Tenant extends Owner, Args, Value> {
   /** The value if memory has it, null if it is known to be absent, and undefined on a miss. */
   peek(tenant: Tenant, args: Args, reads: RequestReads): Value | null | undefined {
     const { memory, known } = this.#tiers;
-    const id = this.kind.id(args);
-    // Routes and keys both name the kind, so their copies hold this kind's values.
-    const shortcuts = memory.shortcutsOf(this.#routesOf(tenant)) as Map<string, Copy<Value>>;
-    const recent = shortcuts.get(id);
-    if (recent && reads.now < recent.refreshAt && recent.isCurrent(known, tenant.id)) {
-      return this.#answer(tenant, args, reads, recent, 'memory');
-    }
-
-    const key = cacheKey(tenant, this.kind, id);
-    const copy = memory.get(key) as Copy<Value> | undefined;
+    // The shelf is named after the kind, so its copies hold this kind's values.
+    const copy = memory.get(this.#routesOf(tenant).shelf, this.kind.id(args)) as Copy<Value> | undefined;
     if (!copy) return undefined;
-    shortcuts.set(id, copy);
     if (!copy.isCurrent(known, tenant.id)) {
       this.superseded++;
       return undefined;
@@ -93,7 +86,7 @@ export class Cache<Tenant extends Owner, Args, Value> {
    */
   async writeThrough(tenant: Tenant, batch: readonly Args[]): Promise<void> {
     const { flights, writeThrough } = this.#routesOf(tenant);
-    const own = batch.map((args) => this.#flight(tenant, this.kind.id(args), args));
+    const own = batch.map((args) => this.#flight(args));
     for (const flight of own) if (!flights.has(flight.id)) flight.listIn(flights);
     await writeThrough.load(own);
   }
@@ -117,7 +110,7 @@ export class Cache<Tenant extends Owner, Args, Value> {
       if (results[index] !== undefined) return undefined;
       const id = this.kind.id(args);
       const earlier = flights.get(id);
-      const flight = earlier ?? this.#flight(tenant, id, args);
+      const flight = earlier ?? this.#flight(args, id);
       if (!earlier) flight.listIn(flights);
       (earlier ? joined : own).push(flight);
       return flight;
@@ -153,6 +146,7 @@ export class Cache<Tenant extends Owner, Args, Value> {
     tier: Tier,
   ): Value | null {
     this.answered[tier]++;
+    reads.memoryLead += tier === 'memory' ? 1 : -1;
     reads.dependOn(copy?.scopes ?? this.kind.scopes(args), copy?.refreshAt ?? Infinity);
     if (copy) reads.endAt(copy.endsAt);
     reads.tiers?.add(tier);
@@ -167,13 +161,13 @@ export class Cache<Tenant extends Owner, Args, Value> {
   #refresh(tenant: Tenant, args: Args, copy: Copy<Value>, now: number): void {
     this.refreshes++;
     copy.refreshAt = Math.min(now + refreshRetryMs, copy.servedUntil);
-    const flight = this.#flight(tenant, this.kind.id(args), args);
+    const flight = this.#flight(args);
     flight.outlive = copy.expiresAt;
     void this.#routesOf(tenant).refresh.load([flight]);
   }
 
-  #flight(tenant: Tenant, id: string, args: Args): Flight<Args, Value> {
-    return new Flight(id, cacheKey(tenant, this.kind, id), args, this.kind.scopes(args));
+  #flight(args: Args, id = this.kind.id(args)): Flight<Args, Value> {
+    return new Flight(id, args, this.kind.scopes(args));
   }
 
   #route(send: (flights: Flight<Args, Value>[]) => Promise<void>): Route<Args, Value> {
@@ -199,6 +193,7 @@ export class Cache<Tenant extends Owner, Args, Value> {
     if (!routes) {
       const fill = (isBackground: boolean) => new Fill(this.#tiers, tenant, this.kind, isBackground);
       routes = {
+        shelf: this.#tiers.memory.shelfOf(keyPrefix(tenant, this.kind)),
         flights: new Map(),
         load: this.#route((flights) => fill(false).readThrough(flights)),
         refresh: this.#route((flights) => fill(true).readThrough(flights)),

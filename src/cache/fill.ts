@@ -3,8 +3,8 @@ import type { Clock } from '../domain/clock.ts';
 import type { KnownChanges } from '../freshness/known-changes.ts';
 import { Copy, parseEntry } from './copy.ts';
 import type { Flight } from './flight.ts';
-import type { Kind, Owner, Selected } from './kind.ts';
-import type { MemoryTier } from './memory-tier.ts';
+import { type Kind, keyPrefix, type Owner, type Selected } from './kind.ts';
+import type { MemoryTier, Shelf } from './memory-tier.ts';
 import type { BatchCost } from './request-reads.ts';
 import type { SharedTier } from './shared-tier.ts';
 
@@ -25,6 +25,8 @@ export class Fill<Tenant extends Owner, Args, Value> {
   readonly #shared: SharedTier | undefined;
   readonly #tenant: Tenant;
   readonly #kind: Kind<Tenant, Args, Value>;
+  readonly #prefix: string;
+  readonly #shelf: Shelf<Copy<unknown>>;
   readonly #isBackground: boolean;
   readonly #cost: BatchCost = { redisCalls: 0, sqlCalls: 0 };
 
@@ -33,6 +35,8 @@ export class Fill<Tenant extends Owner, Args, Value> {
     this.#shared = kind.isLocal ? undefined : tiers.shared;
     this.#tenant = tenant;
     this.#kind = kind;
+    this.#prefix = keyPrefix(tenant, kind);
+    this.#shelf = tiers.memory.shelfOf(this.#prefix);
     this.#isBackground = isBackground;
   }
 
@@ -81,12 +85,12 @@ export class Fill<Tenant extends Owner, Args, Value> {
       });
 
       const kept = filled.filter(({ copy }) => this.#isCurrent(copy));
-      for (const { flight, copy } of kept) this.#tiers.memory.set(flight.key, copy);
+      for (const { flight, copy } of kept) this.#tiers.memory.set(this.#shelf, flight.id, copy);
       if (this.#shared && kept.length > 0) {
         this.#cost.redisCalls++;
         const stored = await this.#shared.write(
           kept.map(({ flight, copy, ttlMs }) => ({
-            key: flight.key,
+            key: this.#prefix + flight.id,
             value: copy.toEntry(),
             ttlMs,
             quotaOf: this.#kind.isOpenEnded || copy.value === null ? this.#tenant.id : undefined,
@@ -103,7 +107,7 @@ export class Fill<Tenant extends Owner, Args, Value> {
   /** Resolves the flights that the shared tier can answer, and gives back the rest. */
   async #fromShared(shared: SharedTier, flights: Flight<Args, Value>[]): Promise<Flight<Args, Value>[]> {
     this.#cost.redisCalls++;
-    const entries = await shared.read(flights.map((flight) => flight.key));
+    const entries = await shared.read(flights.map(({ id }) => this.#prefix + id));
     const now = this.#tiers.clock.wall();
     return flights.filter((flight, index) => {
       const entry = parseEntry(entries[index]);
@@ -119,7 +123,7 @@ export class Fill<Tenant extends Owner, Args, Value> {
         this.#kind.lifetimeMs(value),
       );
       if (!this.#isCurrent(copy)) return true;
-      this.#tiers.memory.offer(flight.key, copy);
+      this.#tiers.memory.offer(this.#shelf, flight.id, copy);
       flight.land({ copy, tier: 'redis', cost: this.#cost });
       return false;
     });
@@ -133,7 +137,7 @@ export class Fill<Tenant extends Owner, Args, Value> {
    * Named after the last known change, so that nobody waits for a fill that began before it, and after the
    * entry to replace, so that nobody waits on the lock of one that has ended or whose joins have changed.
    */
-  #lockName({ key, scopes, replaces }: Flight<Args, Value>): string {
-    return `lock:${this.#tiers.known.versionOf(this.#tenant.id, scopes)}.${replaces}:${key}`;
+  #lockName({ id, scopes, replaces }: Flight<Args, Value>): string {
+    return `lock:${this.#tiers.known.versionOf(this.#tenant.id, scopes)}.${replaces}:${this.#prefix}${id}`;
   }
 }

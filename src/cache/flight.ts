@@ -15,7 +15,6 @@ interface Waiter {
 /** One lookup on its way past memory. It is no promise, since a cart would pay for one with every key. */
 export class Flight<Args, Value> {
   readonly id: string;
-  readonly key: string;
   readonly args: Args;
   readonly scopes: readonly string[];
   /** For a refresh: the expiry of the copy in hand, which a shared one has to beat. */
@@ -26,9 +25,8 @@ export class Flight<Args, Value> {
   #list: Map<string, Flight<Args, Value>> | undefined;
   #waiters: Waiter[] | undefined;
 
-  constructor(id: string, key: string, args: Args, scopes: readonly string[]) {
+  constructor(id: string, args: Args, scopes: readonly string[]) {
     this.id = id;
-    this.key = key;
     this.args = args;
     this.scopes = scopes;
   }

@@ -48,7 +48,7 @@ export interface Kind<Tenant extends Owner, Args, Value> {
   filter?(tenant: Tenant, lookups: number): MayExist<Args> | Promise<MayExist<Args>>;
 }
 
-/** `id` is what the kind's `id` gave, which for a list is a hash that is worth making only once. */
-export function cacheKey(tenant: Owner, kind: { name: string; version: number }, id: string): string {
-  return `tenant:${tenant.id}:${kind.name}:v${kind.version}:${id}`;
+/** With an id after it, this is a key in the shared tier. In memory it names a shelf. */
+export function keyPrefix(tenant: Owner, kind: { name: string; version: number }): string {
+  return `tenant:${tenant.id}:${kind.name}:v${kind.version}:`;
 }

@@ -1,5 +1,5 @@
 import { crc32 } from 'node:zlib';
-import { MemoryTier, weigh } from '../cache/memory-tier.ts';
+import { MemoryTier, type Shelf, weigh } from '../cache/memory-tier.ts';
 import { RepeatDetector } from '../cache/repeat-detector.ts';
 import type { Dependencies } from '../cache/request-reads.ts';
 import type { KnownChanges } from '../freshness/known-changes.ts';
@@ -45,6 +45,7 @@ function weighStored({ answer: { body }, basis, text, rights }: StoredAnswer): n
 /** Whole answers to requests that repeat byte for byte. Callers must hold the lease. */
 export class StoredAnswers {
   readonly memory: MemoryTier<StoredAnswer, number>;
+  readonly #shelf: Shelf<StoredAnswer, number> = new Map();
   readonly #known: KnownChanges;
   readonly #repeats = new RepeatDetector();
 
@@ -54,7 +55,7 @@ export class StoredAnswers {
   }
 
   find(key: AnswerKey, now: number): StoredAnswer | undefined {
-    const stored = this.memory.get(key.checksum);
+    const stored = this.memory.get(this.#shelf, key.checksum);
     // Anyone can make two checksums agree.
     if (stored?.tenantId !== key.tenantId || stored.rights !== key.rights) return undefined;
     if (stored.isGet !== key.isGet || stored.text !== key.text) return undefined;
@@ -65,6 +66,13 @@ export class StoredAnswers {
   offer(key: AnswerKey, answer: Answer, read: Dependencies, revision: number): void {
     if (!this.#repeats.isRepeat(key.checksum)) return;
     const { checksum, tenantId, rights, isGet, text } = key;
-    this.memory.set(checksum, { tenantId, rights, isGet, text, answer, basis: new Basis(read, revision) });
+    this.memory.set(this.#shelf, checksum, {
+      tenantId,
+      rights,
+      isGet,
+      text,
+      answer,
+      basis: new Basis(read, revision),
+    });
   }
 }

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { Audit } from '../../src/cache/audit.ts';
 import { Cache } from '../../src/cache/cache.ts';
@@ -48,7 +49,7 @@ function world(row, asOf) {
       memory: new MemoryTier(100, () => 1),
       shared,
       known,
-      clock: { wall: () => postgres.wall },
+      clock: { wall: () => postgres.wall, monotonic: () => postgres.wall },
     };
     const audit = new Audit({ tiers, catchUp: poll, onMismatch() {}, log: { error() {} } });
     const cache = new Cache(kind, tiers, audit);
@@ -135,4 +136,21 @@ test.for([
   Object.assign(postgres, { now, row: { value: [3000] } });
   await read({ isAudited: true });
   await vi.waitFor(() => expect(audit).toMatchObject({ checked: 1, mismatches }));
+});
+
+test('the audit keeps its statements to a twentieth of the time', async () => {
+  const { postgres, instance } = world({ value: 'slow' });
+  const { read, audit } = instance();
+  await read();
+  postgres.hold = () => {
+    postgres.wall += 1000;
+  };
+  const checked = [];
+  for (postgres.wall of [0, 1000, 14_999, 15_000]) {
+    await read({ isAudited: true });
+    await nextTurn();
+    await nextTurn();
+    checked.push(audit.checked);
+  }
+  expect(checked).toEqual([1, 1, 1, 2]);
 });

@@ -3,6 +3,7 @@ import { hasServers, until } from '../support/servers.ts';
 import { createShop, movableClock, oneLease, someProducts } from '../support/shop.ts';
 
 const redisKey = (key) => `tenant:acme:product:v2:${key}`;
+const inMemory = ({ parts: { memory } }, key) => memory.get(memory.shelfOf(redisKey('')), key);
 
 /** Counts the statements that a gateway sends for requests, whether they read products or anything else. */
 function countStatements({ parts }) {
@@ -100,7 +101,7 @@ describe.skipIf(!hasServers)('the read path', () => {
       products: [{ key: 'a', name: 'A', names: { ar: 'ا' }, price_minor: 5, created_at: new Date(0) }],
     });
     await shop.priceOf('a');
-    const entry = shop.parts.memory.get(redisKey('a')).toEntry();
+    const entry = inMemory(shop, 'a').toEntry();
     expect(entry.toSpliced(3, 1)).toEqual([
       expect.any(String),
       expect.stringMatching(/^\d+:\d+:[\d,]*$/),
@@ -222,7 +223,7 @@ describe.skipIf(!hasServers)('races', () => {
     await refresh.selected;
     expect(await shop.priceOf('p1')).toBe('1.00');
     refresh.release();
-    await until('the refresh', () => shop.parts.memory.get(redisKey('p1')).expiresAt > clock.wall());
+    await until('the refresh', () => inMemory(shop, 'p1').expiresAt > clock.wall());
   });
 
   test('[fresh] a price changed inside the stale-while-revalidate window shows at once', async () => {
@@ -243,14 +244,14 @@ describe.skipIf(!hasServers)('races', () => {
   test("a read on a second instance does not extend an entry's life", async () => {
     const shop = await createShop({ products: someProducts(1), withRedis: true });
     await shop.priceOf('p1');
-    const { expiresAt } = shop.parts.memory.get(redisKey('p1'));
+    const { expiresAt } = inMemory(shop, 'p1');
     const inRedis = await shop.redis.command('pexpiretime', redisKey('p1'));
     const clock = movableClock();
     clock.advance(expiresAt - clock.wall() - 10_000);
     const second = await shop.addGateway({}, { clock });
     await second.priceOf('p1');
     expect(second.parts.caches.product.answered.redis).toBe(1);
-    expect(second.parts.memory.get(redisKey('p1')).expiresAt).toBe(expiresAt);
+    expect(inMemory(second, 'p1').expiresAt).toBe(expiresAt);
     expect(await shop.redis.command('pexpiretime', redisKey('p1'))).toBe(inRedis);
   });
 
