@@ -13,11 +13,12 @@ import {
 } from 'graphql';
 import type { CompiledQuery } from 'graphql-jit';
 import { toJsonBytes } from '../graphql/bytes.ts';
+import { DeferredRead, type DeferringInfo } from '../graphql/deferred-reads.ts';
 import { after, all, type Eventually } from '../graphql/eventually.ts';
 import type { Operation } from '../graphql/operation.ts';
 import type { Context, Session } from '../graphql/session.ts';
 import { Basis } from './basis.ts';
-import { Rendition, type Renditions } from './renditions.ts';
+import { Rendition, type Renditions, type Subject, type View } from './renditions.ts';
 import {
   cachedPartOf,
   compile,
@@ -30,6 +31,9 @@ import {
 } from './twins.ts';
 
 type Values = Record<string, unknown>;
+type Item = Renderable | DeferredRead<Renderable>;
+
+const subjectOf = (item: Item): Subject => (item instanceof DeferredRead ? item.name : cachedPartOf(item));
 
 const named = (value: string) => ({ kind: Kind.NAME, value }) as const;
 const selecting = (...selections: SelectionSetNode['selections']) =>
@@ -40,7 +44,7 @@ interface Template {
   readonly id: number;
   readonly query: CompiledQuery | undefined;
   /** What the resolver of the replaced fields is told of them: only their name and nodes. */
-  readonly info: GraphQLResolveInfo;
+  readonly info: DeferringInfo;
   /** The last request's view, since a request's values all have the same one. */
   last?: { readonly requestId: number; readonly view: string };
 }
@@ -75,16 +79,17 @@ class Renderer {
     const template = this.#templates.get(info.fieldNodes) ?? this.#compile(info);
     // graphql-jit gives the coerced values themselves.
     const variables = info.variableValues as unknown as Values;
-    return after(resolve(template.info) as Eventually<Renderable | null | (Renderable | null)[]>, (found) => {
+    return after(resolve(template.info) as Eventually<Item | null | (Item | null)[]>, (found) => {
       if (template.last?.requestId !== session.id) {
-        template.last = { requestId: session.id, view: this.#view(template, session, variables) };
+        template.last = { requestId: session.id, view: this.#viewName(template, session, variables) };
       }
-      const kept = this.#renditions.of(template.last.view);
-      const renderOne = (value: Renderable | null): Eventually<Rendition | null> => {
-        if (!value || session.size.refusal) return null;
-        const known = kept.get(cachedPartOf(value));
+      const view = this.#renditions.viewOf(template.last.view);
+      const renderOne = (item: Item | null): Eventually<Rendition | null> => {
+        if (!item || session.size.refusal) return null;
+        const known = view.get(subjectOf(item));
         if (!known || !reuse(known, session))
-          return this.#renderAnew(template, value, context, variables, kept);
+          return this.#renderAnew(template, item, context, variables, view);
+        if (item instanceof DeferredRead) session.countSparedRead();
         return session.size.addBytes(known.bytes.length) && session.size.addValues(known.values)
           ? known
           : null;
@@ -95,33 +100,35 @@ class Renderer {
 
   #renderAnew(
     { query }: Template,
-    value: Renderable,
+    item: Item,
     context: Context,
     variables: Values,
-    kept: WeakMap<object, Rendition>,
+    view: View,
   ): Eventually<Rendition | null> {
     const { session } = context;
     const { size, reads, services } = session;
     const valuesBefore = size.values;
-    const [outcome, read] = reads.during(() => query?.query(value, context, variables));
+    const run = (value: Renderable | null) =>
+      value && !size.refusal ? query?.query(value, context, variables) : null;
+    const [outcome, read] = reads.during(() => after(item instanceof DeferredRead ? item.read() : item, run));
     return after(outcome, (result) => {
-      if (!result?.data || result.errors) throw new Error('A value could not be rendered.');
+      if (result === null) return null;
+      // Thrown, it would leave the list's earlier items to fail with nobody waiting for them.
+      if (!result?.data || result.errors) return Promise.reject(new Error('A value could not be rendered.'));
       if (!size.addJson(result.data.given)) return null;
       // What was read after a wait is mixed up with the reads of other values.
-      const isKeepable = !(outcome instanceof Promise) && session.isRepeatable;
-      // A value that came from beyond memory may never be seen again. One that is hot gets other chances.
-      const isKept = isKeepable && (!session.hasMissedMemory || Math.random() < 1 / 16);
+      const isKept = !(outcome instanceof Promise) && session.isRepeatable && reads.isWarm;
       const basis = isKept && read ? new Basis(read, services.known.revision) : undefined;
       const rendition = new Rendition(toJsonBytes(result.data.given), size.values - valuesBefore, basis);
-      if (isKept) this.#renditions.keep(kept, cachedPartOf(value), rendition);
+      if (isKept) this.#renditions.keep(view, subjectOf(item), rendition);
       return rendition;
     });
   }
 
-  #view({ id }: Template, { tenant, grant }: Session, variables: Values): string {
-    let view = `${id} ${tenant.version} ${grant.rights}`;
-    for (const { variable } of this.variables) view += ` ${JSON.stringify(variables[variable.name.value])}`;
-    return view;
+  #viewName({ id }: Template, { tenant, grant }: Session, variables: Values): string {
+    let name = `${id} ${tenant.id} ${tenant.version} ${grant.rights}`;
+    for (const { variable } of this.variables) name += ` ${JSON.stringify(variables[variable.name.value])}`;
+    return name;
   }
 
   #compile({ fieldNodes: placeholders, parentType }: GraphQLResolveInfo): Template {
@@ -150,7 +157,7 @@ class Renderer {
     const template = {
       id: templates++,
       query,
-      info: { fieldName, fieldNodes } as unknown as GraphQLResolveInfo,
+      info: { fieldName, fieldNodes, takesDeferredReads: true } as unknown as DeferringInfo,
     };
     this.#templates.set(placeholders, template);
     return template;

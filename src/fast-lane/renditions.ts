@@ -43,13 +43,32 @@ export function spliceRenditions(value: unknown): Bytes {
 
 const overheadBytes = 128;
 
+/** What a rendition shows: the name of a deferred read, or an object in the cache. */
+export type Subject = string | object;
+
 /**
- * Renditions by view (a selection with all else that shapes it) and by cached object. A changed product is
- * another object, so whether it is current is the cache's business. Whatever else was read is in the basis.
+ * The renditions of one view: a tenant's selection, with all else that shapes it. A changed product is another
+ * object, so whether that is current is the cache's business. Whatever else was read is in the basis, and for
+ * a deferred read that is everything.
  */
+export class View {
+  readonly #byName = new Map<string, Rendition>();
+  readonly #byObject = new WeakMap<object, Rendition>();
+
+  get(subject: Subject): Rendition | undefined {
+    return typeof subject === 'string' ? this.#byName.get(subject) : this.#byObject.get(subject);
+  }
+
+  set(subject: Subject, rendition: Rendition): void {
+    if (typeof subject === 'string') this.#byName.set(subject, rendition);
+    else this.#byObject.set(subject, rendition);
+  }
+}
+
+/** All views, which are dropped together when they have used up their room. */
 export class Renditions {
   readonly #maxBytes: number;
-  #byView = new Map<string, WeakMap<object, Rendition>>();
+  #views = new Map<string, View>();
   /** Bytes kept since the last time that all were dropped. Some have been collected since. */
   #added = 0;
 
@@ -57,26 +76,27 @@ export class Renditions {
     this.#maxBytes = maxBytes;
   }
 
-  of(view: string): WeakMap<object, Rendition> {
-    let kept = this.#byView.get(view);
-    if (!kept) {
-      kept = new WeakMap();
-      this.#byView.set(view, kept);
-      this.#count(512 + view.length);
+  viewOf(name: string): View {
+    let view = this.#views.get(name);
+    if (!view) {
+      view = new View();
+      this.#views.set(name, view);
+      this.#count(768 + name.length);
     }
-    return kept;
+    return view;
   }
 
   /** One that would push out many others is made anew each time. */
-  keep(kept: WeakMap<object, Rendition>, value: object, rendition: Rendition): void {
-    const bytes = overheadBytes + rendition.bytes.length + weigh(rendition.basis);
+  keep(view: View, subject: Subject, rendition: Rendition): void {
+    const nameBytes = typeof subject === 'string' ? weigh(subject) : 0;
+    const bytes = overheadBytes + nameBytes + rendition.bytes.length + weigh(rendition.basis);
     if (bytes > this.#maxBytes / 128) return;
-    kept.set(value, rendition);
+    view.set(subject, rendition);
     this.#count(bytes);
   }
 
   clear(): void {
-    this.#byView = new Map();
+    this.#views = new Map();
     this.#added = 0;
   }
 

@@ -1,7 +1,8 @@
 import { type ConstDirectiveNode, GraphQLScalarType, Kind, parse, print, visit } from 'graphql';
 import { Refusal } from '../domain/errors.ts';
+import { type DeferringInfo, listOf } from './deferred-reads.ts';
 import type { NodeType } from './node-ids.ts';
-import { readNodes } from './resolvers/lookups.ts';
+import { nodeReads } from './resolvers/lookups.ts';
 import { typeOfNode } from './resolvers/product.ts';
 import type { Context } from './session.ts';
 import { typeDefs } from './type-defs.ts';
@@ -79,7 +80,8 @@ export const federationResolvers = {
       _: unknown,
       { representations }: { representations: readonly unknown[] },
       { session }: Context,
-    ) => readNodes(session, representations.map(nodeOf)),
+      info: DeferringInfo,
+    ) => listOf(nodeReads(session, representations.map(nodeOf)), info),
     _service: () => ({ sdl: subgraphSdl() }),
   },
 };

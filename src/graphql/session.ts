@@ -87,10 +87,6 @@ export class Session {
     this.reads.trace = { lookups: [], costs: new Set() };
   }
 
-  get hasMissedMemory(): boolean {
-    return this.#loaders !== undefined;
-  }
-
   /** Memory, or else this request's DataLoader, which batches and dedupes the rest of the way. */
   read<Args, Value>(cache: Cache<Tenant, Args, Value>, args: Args): Eventually<Value | null> {
     if (this.mutations.areAhead) return this.catchUp().then(() => this.read(cache, args));
@@ -102,6 +98,12 @@ export class Session {
       seen.push({ cache, args, value } as Seen);
       return value;
     });
+  }
+
+  /** For the metrics and the trace: memory had what would have been made of a product. */
+  countSparedRead(): void {
+    this.caches.product.answered.memory++;
+    this.reads.tiers?.add('memory');
   }
 
   /** Later reads show all that has been committed by now. */

@@ -4,6 +4,7 @@ import { canonicalKey, isStorable } from '../../domain/keys.ts';
 import { enforceLength, enforceLimit, limits } from '../../domain/limits.ts';
 import type { Product, ProductVariant } from '../../domain/product.ts';
 import { requireWrite } from '../access.ts';
+import { DeferredRead, listOf } from '../deferred-reads.ts';
 import { after, all, type Eventually } from '../eventually.ts';
 import type { Resolvers } from '../generated.ts';
 import { type NodeType, nodeOfId } from '../node-ids.ts';
@@ -56,17 +57,16 @@ export function lookupKeys(session: Session, keys: readonly string[]): (string |
   return keys.map((key) => lookupKey(session.tenant, key));
 }
 
-export function readNodes(
+export function nodeReads(
   session: Session,
   nodes: readonly { readonly type: NodeType; readonly key: string }[],
-): Eventually<(Product | ProductVariant | null)[]> {
+): DeferredRead<Product | ProductVariant>[] {
   enforceLookupLimit(nodes);
-  const keys = nodes.map(({ type, key }) =>
-    type === 'Product' ? lookupKey(session.tenant, key) : variantKey(session, key),
-  );
-  return all<Product | ProductVariant | null>(
-    nodes.map(({ type }, index) => (type === 'Product' ? readProduct : readVariant)(session, keys[index])),
-  );
+  return nodes.map(({ type, key: given }) => {
+    const key = type === 'Product' ? lookupKey(session.tenant, given) : variantKey(session, given);
+    const read = type === 'Product' ? readProduct : readVariant;
+    return new DeferredRead<Product | ProductVariant>(`${type} ${key ?? ''}`, () => read(session, key));
+  });
 }
 
 function readBySlug(session: Session, slug: string, includeDrafts: boolean): Eventually<Product | null> {
@@ -86,7 +86,7 @@ export const lookupResolvers: Resolvers = {
   Query: {
     node: (_, { id }, { session }) => {
       const node = nodeOfId(session.tenant.id, id);
-      return node ? after(readNodes(session, [node]), ([found]) => found ?? null) : null;
+      return (node && nodeReads(session, [node])[0]?.read()) ?? null;
     },
     product: (_, { key, slug, includeDrafts }, { session }) => {
       const withDrafts = allowDrafts(session, includeDrafts);
@@ -95,13 +95,20 @@ export const lookupResolvers: Resolvers = {
       if (slug != null && key == null) return readBySlug(session, slug, withDrafts);
       throw new Refusal('BAD_USER_INPUT', 'Give either `key` or `slug`.');
     },
-    productsByKey: (_, { keys, includeDrafts }, { session }) => {
-      const withDrafts = allowDrafts(session, includeDrafts);
-      return all(lookupKeys(session, keys).map((key) => readProduct(session, key, withDrafts)));
+    productsByKey: (_, { keys, includeDrafts }, { session }, info) => {
+      if (allowDrafts(session, includeDrafts))
+        return all(lookupKeys(session, keys).map((key) => readProduct(session, key, true)));
+      const reads = lookupKeys(session, keys).map(
+        (key) => new DeferredRead(key ?? '', () => readProduct(session, key)),
+      );
+      return listOf(reads, info);
     },
-    variantsByKey: (_, { keys }, { session }) => {
+    variantsByKey: (_, { keys }, { session }, info) => {
       enforceLookupLimit(keys);
-      return all(keys.map((key) => variantKey(session, key)).map((key) => readVariant(session, key)));
+      const reads = keys
+        .map((key) => variantKey(session, key))
+        .map((key) => new DeferredRead(key ?? '', () => readVariant(session, key)));
+      return listOf(reads, info);
     },
   },
 };
