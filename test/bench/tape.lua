@@ -33,10 +33,21 @@ function request()
   return text
 end
 
+local ffi = require("ffi")
+ffi.cdef("void *memmem(const char *text, size_t length, const char *part, size_t partLength);")
+
+-- Lua's own search is slow enough on a large answer to hold back the load.
+local function has(body, part)
+  return ffi.C.memmem(body, #body, part, #part) ~= nil
+end
+
+local function hasNull(body)
+  return has(body, "null") and (has(body, ":null") or has(body, "null,") or has(body, "null]"))
+end
+
 -- Every generated product has every field, so a null is a fault. The pattern fits errors and userErrors.
 function response(status, _, body)
-  if status ~= 200 or body:sub(1, 9) ~= '{"data":{' or body:find('rrors":[{', 1, true) or body:find(":null", 1, true)
-    or body:find("null,", 1, true) or body:find("null]", 1, true) then
+  if status ~= 200 or body:sub(1, 9) ~= '{"data":{' or has(body, 'rrors":[{') or hasNull(body) then
     wrong = wrong + 1
     example = status .. " " .. body:sub(1, 300)
   end
