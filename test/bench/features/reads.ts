@@ -14,14 +14,19 @@ const inAisle = (sample: number) => ({ categories: [`Aisle ${sample}`] });
 const isInAisle = (good, { categories }) => !categories || categories.includes(good.category);
 
 /** A first page by price. Its size differs with the sample, so that no two are the same. */
-export const pageByPrice = (title: string, list: string, filterOf = (_sample: number) => ({})): Step => ({
+export const pageByPrice = (
+  title: string,
+  list: string,
+  filterOf = (_sample: number) => ({}),
+  sort = 'PRICE_ASC',
+): Step => ({
   title: `Page by price ${title}`,
   samples: 5,
   async run({ api, goods }, sample) {
     const [filter, first] = [filterOf(sample), 22 + sample];
     const { nodes } = await api(
       `query ($list: String, $filter: ProductFilter, $first: Int) {
-        products(list: $list, filter: $filter, sort: PRICE_ASC, first: $first) { nodes { key price(list: $list) { amount } } } }`,
+        products(list: $list, filter: $filter, sort: ${sort}, first: $first) { nodes { key price(list: $list) { amount } } } }`,
       { list, filter, first },
     );
     const wanted = activeOf(goods)
@@ -30,6 +35,7 @@ export const pageByPrice = (title: string, list: string, filterOf = (_sample: nu
       .filter(({ prices }) => Math.max(...prices) >= 100 * (filter.minPrice ?? 0))
       .map(({ key, prices }) => ({ key, lowest: Math.min(...prices) }))
       .sort((a, b) => a.lowest - b.lowest || (a.key < b.key ? -1 : 1));
+    if (sort === 'PRICE_DESC') wanted.reverse();
     deepStrictEqual(
       nodes,
       wanted.slice(0, first).map(({ key, lowest }) => ({ key, price: money(lowest) })),
@@ -125,6 +131,7 @@ export const reads: Step[] = [
   pageByPrice('of a category in a second list', 'eur', inAisle),
   pageByPrice('in a list over another', 'trade'),
   pageByPrice('of a category in a list over another', 'trade', inAisle),
+  pageByPrice('from a low `minPrice`', 'default', (n) => ({ minPrice: `3.${n}` })),
   pageByPrice('from a middling `minPrice`, in a list over another', 'trade', (n) => ({
     minPrice: `${100 + n}`,
   })),

@@ -174,6 +174,7 @@ export const writes: Step[] = [
     },
   },
   pageByPrice('during that sale', 'default'),
+  pageByPrice('from the highest, during that sale', 'default', undefined, 'PRICE_DESC'),
   pageByPrice('from a middling `minPrice`, during that sale', 'default', (n) => ({ minPrice: `${50 + n}` })),
   facets('of a colour, during that sale', 'default'),
   {
