@@ -11,24 +11,12 @@ interface Latest {
   readonly revision: number;
 }
 
-function merged(earlier: Latest | undefined, change: Latest): Latest {
-  return earlier && earlier.xid > change.xid ? { ...change, xid: earlier.xid } : change;
-}
-
-/** The highest id alone cannot tell: a lower one may have committed after the snapshot was taken. */
-function isUnseen(latest: Latest | undefined, { xmax, inProgress }: Snapshot): boolean {
-  if (!latest) return false;
-  return latest.xid >= xmax || inProgress.some((xid) => xid <= latest.xid && latest.snapshot.sees(xid));
-}
-
 /** What is known of one tenant. */
 class Ledger {
   epoch: string | null = null;
   /** By scope, in the order of their last change. A scope takes one place however often it changes. */
   readonly latest = new Map<string, Latest>();
   changedAt = 0;
-  /** All of them together. A stamp that has seen these needs no look at its scopes. */
-  overall: Latest | undefined;
   /** What was last found current before this revision has to prove itself again by its stamp. */
   doubtedAt = 0;
   /** Changes that this sees may have been forgotten, or never have been learned. */
@@ -37,11 +25,10 @@ class Ledger {
   add(scopes: readonly string[], change: Latest): void {
     this.changedAt = change.revision;
     if (scopes.includes(wholeTenant)) this.doubtedAt = change.revision;
-    this.overall = merged(this.overall, change);
     for (const scope of scopes) {
-      const latest = merged(this.latest.get(scope), change);
+      const xid = this.latest.get(scope)?.xid ?? 0;
       this.latest.delete(scope);
-      this.latest.set(scope, latest);
+      this.latest.set(scope, xid > change.xid ? { ...change, xid } : change);
     }
   }
 
@@ -63,10 +50,11 @@ class Ledger {
     return (this.latest.get(scope)?.revision ?? 0) > revision;
   }
 
-  hasUnseenChange(scopes: readonly string[], snapshot: Snapshot): boolean {
-    if (!isUnseen(this.overall, snapshot)) return false;
-    const isChanged = (scope: string) => isUnseen(this.latest.get(scope), snapshot);
-    return isChanged(wholeTenant) || scopes.some(isChanged);
+  /** The highest id alone cannot tell: a lower one may have committed after the snapshot was taken. */
+  hasUnseenChange(scope: string, { xmax, inProgress }: Snapshot): boolean {
+    const latest = this.latest.get(scope);
+    if (!latest) return false;
+    return latest.xid >= xmax || inProgress.some((xid) => xid <= latest.xid && latest.snapshot.sees(xid));
   }
 }
 
@@ -143,9 +131,13 @@ export class KnownChanges {
 
   /** The stamp test: no change to these scopes, remembered or not, can be one that the stamp missed. */
   isCurrent(tenantId: string, scopes: readonly string[], { epoch, snapshot }: Stamp): boolean {
-    const ledger = this.#ledgers.get(tenantId);
-    if (!ledger || !this.isCurrentEpoch(tenantId, epoch) || !snapshot.covers(this.#horizon)) return false;
-    return snapshot.covers(ledger.horizon) && !ledger.hasUnseenChange(scopes, snapshot);
+    if (!this.isCurrentEpoch(tenantId, epoch) || !snapshot.covers(this.#horizon)) return false;
+    const ledger = this.#ledgerOf(tenantId);
+    return (
+      snapshot.covers(ledger.horizon) &&
+      !ledger.hasUnseenChange(wholeTenant, snapshot) &&
+      !scopes.some((scope) => ledger.hasUnseenChange(scope, snapshot))
+    );
   }
 
   /** Whether nothing about these scopes has been learned since `revision`. */
