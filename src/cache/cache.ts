@@ -146,7 +146,6 @@ export class Cache<Tenant extends Owner, Args, Value> {
     tier: Tier,
   ): Value | null {
     this.answered[tier]++;
-    reads.memoryLead += tier === 'memory' ? 1 : -1;
     reads.dependOn(copy?.scopes ?? this.kind.scopes(args), copy?.refreshAt ?? Infinity);
     if (copy) reads.endAt(copy.endsAt);
     reads.tiers?.add(tier);

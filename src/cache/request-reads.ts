@@ -35,8 +35,6 @@ export class RequestReads implements Dependencies {
   tiers: Set<Tier> | undefined;
   /** How many lookups were taken to Postgres and found nothing. */
   absences = 0;
-  /** Lookups that memory answered, less those that it did not. */
-  memoryLead = 0;
 
   readonly #scopeLists: (readonly string[])[] = [];
   refreshAt = Infinity;
@@ -45,14 +43,6 @@ export class RequestReads implements Dependencies {
   constructor(now: number, charge: (points: number) => void) {
     this.now = now;
     this.charge = charge;
-  }
-
-  /**
-   * Whether what is made from these reads is worth keeping. A value from beyond memory may never be seen again,
-   * and one that is hot is soon in memory.
-   */
-  get isWarm(): boolean {
-    return this.memoryLead >= 0;
   }
 
   /** Gathered on demand, since most requests are neither stored nor sampled. */

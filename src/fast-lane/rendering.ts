@@ -117,7 +117,7 @@ class Renderer {
       if (!result?.data || result.errors) return Promise.reject(new Error('A value could not be rendered.'));
       if (!size.addJson(result.data.given)) return null;
       // What was read after a wait is mixed up with the reads of other values.
-      const isKept = !(outcome instanceof Promise) && session.isRepeatable && reads.isWarm;
+      const isKept = !(outcome instanceof Promise) && session.isRepeatable;
       const basis = isKept && read ? new Basis(read, services.known.revision) : undefined;
       const rendition = new Rendition(toJsonBytes(result.data.given), size.values - valuesBefore, basis);
       if (isKept) this.#renditions.keep(view, subjectOf(item), rendition);
