@@ -33,6 +33,7 @@ export class AnswerSize {
   readonly #caller: Caller;
   #values = 0;
   #bytes = 0;
+  #isFinished = false;
 
   constructor(caller: Caller) {
     this.#caller = caller;
@@ -46,6 +47,11 @@ export class AnswerSize {
   restart(): void {
     this.#values = 0;
     this.#bytes = 0;
+  }
+
+  /** An error can end an answer while other parts are being read. Nobody would give back the room that those took. */
+  finish(): void {
+    this.#isFinished = true;
   }
 
   /** Like the two below, it tells whether the answer may go on. */
@@ -64,6 +70,7 @@ export class AnswerSize {
   }
 
   #isAllowed(): boolean {
+    if (this.#isFinished) return false;
     const room = Math.max(this.#bytes, this.#values * valueBytes);
     if (room > ordinaryBytes && !this.refusal) {
       this.refusal = this.#take(room);

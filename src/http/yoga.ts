@@ -118,7 +118,9 @@ function useAnswerSize(show: (error: unknown) => GraphQLError): GatewayPlugin {
   }
   return {
     onExecutionResult({ result, setResult, context: { session } }) {
-      const refusal = result && !isAsyncIterable(result) && refused(session, result);
+      if (!result || isAsyncIterable(result)) return;
+      const refusal = refused(session, result);
+      session.size.finish();
       if (refusal) setResult(refusal);
     },
     onSubscribe: ({ args }) => ({

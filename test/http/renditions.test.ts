@@ -1,4 +1,6 @@
+import { setImmediate } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { Refusal } from '../../src/domain/errors.ts';
 import { createWardrobe } from '../api/wardrobe.ts';
 import { hasServers } from '../support/servers.ts';
 import { createShop, oneLease, someProducts } from '../support/shop.ts';
@@ -101,3 +103,38 @@ test.skipIf(!hasServers)(
     expect(unhandled).not.toHaveBeenCalled();
   },
 );
+
+describe.skipIf(!hasServers)('[neighbours] what is still being read when an error has been answered', () => {
+  const shown = '{ product { description variants { selectedOptions { name } } } }';
+  const variants = (key) => Array(100).fill({ __typename: 'Variant', key });
+
+  test.for([
+    [
+      'a line of a compiled cart',
+      `query($entities: [_Any!]!) { _entities(representations: $entities) { ... on Variant ${shown} } }`,
+      6,
+    ],
+    [
+      'another field in Yoga',
+      `query($entities: [_Any!]!) { productsByKey(keys: ["cap"]) { key }
+        variantsByKey(keys: [${Array(100).fill('"shirt-m"')}]) ${shown} _entities(representations: $entities) { __typename } }`,
+      0,
+    ],
+  ])('takes no room: %s', async ([, document, warmUps]) => {
+    const { query, sql, parts } = await createWardrobe();
+    await sql("update shelfgate.products set description = repeat('long ', 1000)");
+    await oneLease();
+    await query('{ product(key: "shirt") { key } }');
+    for (let round = 0; round < warmUps; round++)
+      await query(document, { entities: variants('shirt-s'), round });
+
+    const { product, variant } = parts.caches;
+    vi.spyOn(product, 'load').mockRejectedValue(new Refusal('OVERLOADED', 'Too much work is waiting.'));
+    const loads = vi.spyOn(variant, 'load');
+    const entities = [{ __typename: 'Product', key: 'cap' }, ...variants('shirt-m')];
+    expect((await query(document, { entities })).errors[0].extensions.code).toBe('OVERLOADED');
+    await loads.mock.results[0].value;
+    await setImmediate();
+    expect(parts.allowances.answers.held).toBe(0);
+  });
+});
