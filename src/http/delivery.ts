@@ -35,7 +35,7 @@ async function pour(res: ServerResponse, data: Bytes | Uint8Array): Promise<void
 const gathered: { res: ServerResponse; body: Bytes; caller: Caller | undefined }[] = [];
 const maxGathered = 64;
 
-function sendGathered(): void {
+export function sendGathered(): void {
   for (const { res, body, caller } of gathered.splice(0)) {
     try {
       res.end(body, 'latin1');

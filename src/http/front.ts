@@ -8,6 +8,7 @@ import { type Allowances, Caller } from '../guard/caller.ts';
 import type { ChangeLog } from '../postgres/watch/change-log.ts';
 import { type Observers, observationOf, observe, onBehalfOf } from '../tracing/observation.ts';
 import { readBody } from './body.ts';
+import { sendGathered } from './delivery.ts';
 import { type HttpOutcome, publicError } from './errors.ts';
 import type { Exchange } from './exchange.ts';
 import { serveGraphiql } from './graphiql.ts';
@@ -70,8 +71,10 @@ export class Front {
     this.#isDraining = true;
   }
 
+  /** Resolves once the requests under way have been answered, so that their connections may be closed. */
   async idle(): Promise<void> {
     while (this.#underWay.size > 0) await Promise.all(this.#underWay);
+    sendGathered();
   }
 
   #authenticate(arrival: Arrival): void {

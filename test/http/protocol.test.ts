@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { Agent, get } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { serverAudits } from 'graphql-http';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { tokenFor } from '../support/gateway.ts';
 import { hasServers } from '../support/servers.ts';
 import { createShop, oneLease, someProducts } from '../support/shop.ts';
@@ -62,6 +62,15 @@ describe.skipIf(!hasServers)('GraphQL over HTTP', () => {
     });
     drain();
     expect(await Promise.all(['/health', '/ready'].map(status))).toEqual([200, 503]);
+  });
+
+  test('a mutation that is under way has been answered by the time that the gateway has closed', async () => {
+    const { setPrices, parts, close } = await (await createShop({ products: someProducts(1) })).addGateway();
+    const arrivals = vi.spyOn(parts.sharedCommits, 'run');
+    const outcome = setPrices([{ key: 'p1', amount: '3' }]);
+    await vi.waitUntil(() => arrivals.mock.calls.length, { interval: 1 });
+    const [{ userErrors }] = await Promise.all([outcome, close()]);
+    expect(userErrors).toEqual([]);
   });
 
   test('[fresh] a GET has a private ETag, and is 304 only until the answer changes', async () => {
