@@ -62,16 +62,15 @@ export class SharedCommits {
     this.#lines.set(tenantId, line);
     for (let [first] = line; first; [first] = line) {
       const { tenant, inItsTrace } = first;
-      const taken = Promise.withResolvers<void>();
       let group: Waiter[] | undefined;
       const take = () => {
-        taken.resolve();
         group ??= takeGroup(line);
         return group;
       };
       const committed = inItsTrace(() => this.#commit(tenant, take));
-      await taken.promise;
       await withDeadline(committed, patienceMs, () => {});
+      // A transaction that has still not begun gets those who wait now, and holds up nobody else.
+      take();
     }
     this.#lines.delete(tenantId);
   }

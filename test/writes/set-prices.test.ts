@@ -166,6 +166,25 @@ describe.skipIf(!hasServers)('setPrices on variants and lists', () => {
     ]);
   });
 
+  test('a shared commit that cannot begin does not hold up the requests behind it', async () => {
+    const { query, parts } = await createStore();
+    const gate = Promise.withResolvers<void>();
+    const run = parts.database.run.bind(parts.database);
+    const runs = vi.spyOn(parts.database, 'run');
+    runs.mockImplementationOnce((id, priority, work) => gate.promise.then(() => run(id, priority, work)));
+    const isWrite = ([, priority]) => priority === 'write';
+    const stuck = send(query, [{ key: 'mug', amount: '1' }]);
+    await vi.waitUntil(() => runs.mock.calls.some(isWrite), { interval: 1 });
+    const behind = send(query, [{ key: 'mug', amount: '2' }]);
+    try {
+      await vi.waitUntil(() => runs.mock.calls.filter(isWrite).length === 2, { timeout: 5000 });
+      expect((await behind).shown).toEqual(['mug 2.00']);
+    } finally {
+      gate.resolve();
+    }
+    expect((await stuck).shown).toEqual(['mug 1.00']);
+  });
+
   test('on an attached table, a row that a trigger skips or alters stops the whole change', async () => {
     const site = await createSite(`${items}
       create function meddle() returns trigger language plpgsql as $$ begin
