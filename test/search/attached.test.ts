@@ -1,9 +1,9 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { queryOn, withCommandClient } from '../../src/postgres/command-client.ts';
 import { interpret } from '../../src/postgres/search/interpret.ts';
 import { loadTenant } from '../../src/postgres/tenants.ts';
 import { createSite } from '../attach/fixture.ts';
-import { hasServers } from '../support/servers.ts';
+import { hasServers, until } from '../support/servers.ts';
 
 const ddl = `create table items (id integer primary key, title text, cost numeric);
   create table texts (item integer, lang text, title text);
@@ -95,5 +95,31 @@ describe.skipIf(!hasServers)('search in attached tables', () => {
         expect(value.anchor.parts[0], search).toBe(rarest);
       }
     });
+  });
+
+  test('a commit just after the rarest word was chosen is no mismatch for the audit', async () => {
+    const site = await createSite(
+      `${ddl}; insert into items select n, 'Cushion ' || n, 1 from generate_series(100, 199) n;
+      insert into facts values (100, 'fabric', 'Silk')`,
+      { settings: { auditRate: 1 } },
+    );
+    await site.attach({ table: undefined, column: undefined, priceUnit: undefined, mapping });
+    const { database, audit } = (await site.gateway()).parts;
+    const run = database.run.bind(database);
+    const runs = vi.spyOn(database, 'run').mockImplementation((id, priority, work) =>
+      run(id, priority, (query) =>
+        work(async (statement) => {
+          const rows = await query(statement);
+          if (!statement.text.includes('found_0')) return rows;
+          runs.mockRestore();
+          await site.write("update items set title = 'Lamp' where id > 100");
+          return rows;
+        }),
+      ),
+    );
+    for (let round = 0; round < 3; round++)
+      expect(await site.keys('search: "cushion silk"')).toEqual(['100']);
+    await until('the audit', () => audit.checked > 0);
+    expect(audit.mismatches).toBe(0);
   });
 });

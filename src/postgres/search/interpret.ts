@@ -1,5 +1,5 @@
 import type { Anchor, SearchMatch, SearchRequest } from '../../domain/listing.ts';
-import type { Stamped } from '../../domain/stamp.ts';
+import type { Stamp, Stamped } from '../../domain/stamp.ts';
 import { type StampedQuery, selectStamped } from '../catalog/stamped.ts';
 import type { Tenant } from '../catalog/tenant.ts';
 import type { Database } from '../database.ts';
@@ -80,15 +80,17 @@ export async function interpret(
   const code = whole.length >= 4 && /\d/.test(whole) ? whole : undefined;
   const codeEnding = code && lexemes.codeEnding(code);
   const byLength = terms.toSorted((a, b) => b.text.length - a.text.length).slice(0, maxComparedTerms);
-  // Whichever term is the anchor, the same products match. So this needs no stamp.
-  const rarestOf = async (anchors: Anchor[]) => {
-    if (anchors.length === 1 || !hasScatteredWords(tenant.source)) return anchors[0] as Anchor;
+  // Whichever term is the anchor, the same products match. But it is cached too, and the audit compares it.
+  const rarestOf = async (anchors: Anchor[]): Promise<{ anchor: Anchor; stamp?: Stamp }> => {
+    if (anchors.length === 1 || !hasScatteredWords(tenant.source)) return { anchor: anchors[0] as Anchor };
     const sql = (bind: Bind) => rarestAnchorSql(tenant.source, anchors, bind);
-    return anchors[(await selectStamped<number>(database, tenant, { priority, sql })).value] as Anchor;
+    const { stamp, value } = await selectStamped<number>(database, tenant, { priority, sql });
+    return { anchor: anchors[value] as Anchor, stamp };
   };
   const look = async (typos: number) => {
     const widening = terms.length <= maxWidenedTerms ? new Widening(lexemes, terms, typos) : undefined;
-    const anchor = await rarestOf(byLength.map((term) => anchorOf(lexemes, terms, term, code, widening)));
+    const rarest = await rarestOf(byLength.map((term) => anchorOf(lexemes, terms, term, code, widening)));
+    const { anchor } = rarest;
     const inquiry = { tag: lexemes.tag, typed, codeEnding, anchor, widening, isFirst: typos === 0 };
     const { stamp, value: survey } = await selectStamped<Survey>(database, tenant, {
       priority,
@@ -96,7 +98,7 @@ export async function interpret(
       prepare: tenant.source.isBuiltIn,
     });
     const corrections = widening?.corrections(survey.sets ?? [], survey.stems ?? {}) ?? [];
-    return { stamp, anchor, widening, corrections, ...survey };
+    return { stamp: rarest.stamp ?? stamp, anchor, widening, corrections, ...survey };
   };
 
   const first = await look(0);
