@@ -30,7 +30,8 @@ function everNew(size: number) {
   if (share < 0.22 && isLarge) {
     const filter = {
       categories: [categories[below(categories.length)]],
-      maxPrice: ((10_000 + below(90_000)) / 100).toFixed(2),
+      // More pages from a minimum would fill the queue for Postgres, which shares a core with the load.
+      [random() < 0.1 ? 'minPrice' : 'maxPrice']: ((10_000 + below(90_000)) / 100).toFixed(2),
     };
     return listing({ filter, sort: 'PRICE_ASC' }, caller);
   }
@@ -58,7 +59,9 @@ async function soak(bench, { start }) {
     )(sliceSeconds);
     assertAllAnswered('shelfgate', outcome);
     length = 2 * outcome.requests + 1000;
-    slices.push({ requests: outcome.requests, residentMb: server.residentMb() });
+    const storeMb = async (store: string) => (await server.metric('cache_bytes', store)) / 2 ** 20;
+    const [copiesMb, answersMb] = [await storeMb('copies'), await storeMb('answers')];
+    slices.push({ requests: outcome.requests, residentMb: server.residentMb(), copiesMb, answersMb });
     console.error(`  ${figure(outcome.rate)} a second, ${figure(server.residentMb())} MB`);
   }
   await checkAnswers(
@@ -76,12 +79,14 @@ export default async function* (bench) {
   const growth = levels[4] / levels[1];
   yield {
     title: 'Memory in a soak',
-    columns: ['Until second', 'Requests', 'Median RSS MB'],
+    columns: ['Until second', 'Requests', 'Median RSS MB', 'Copies MB', 'Stored answers MB'],
     rows: fifths.map((fifth, n) =>
       [
         ((n + 1) * bench.options.soak) / 5,
         fifth.reduce((sum, { requests }) => sum + requests, 0),
         levels[n],
+        fifth.at(-1).copiesMb,
+        fifth.at(-1).answersMb,
       ].map(figure),
     ),
     summary: situations([
