@@ -65,7 +65,9 @@ export function nodeReads(
   return nodes.map(({ type, key: given }) => {
     const key = type === 'Product' ? lookupKey(session.tenant, given) : variantKey(session, given);
     const read = type === 'Product' ? readProduct : readVariant;
-    return new DeferredRead<Product | ProductVariant>(`${type} ${key ?? ''}`, () => read(session, key));
+    // No key has a NUL.
+    const name = (type === 'Product' ? '' : '\0') + (key ?? '');
+    return new DeferredRead<Product | ProductVariant>(name, () => read(session, key));
   });
 }
 
