@@ -46,6 +46,19 @@ describe.skipIf(!hasServers)('commands behind a pooler', () => {
     expect((await onPooler(missingNameIndexes)).size).toBe(0);
   });
 
+  test.for([
+    ['once is tried again', 1, ['de']],
+    ['every time gives up', 100, 'tuple concurrently updated'],
+  ])('an index build that meets an internal error %s', async ([, failures, outcome]) => {
+    const { sql, onPooler } = await pooledDatabase();
+    await sql(`${addLocale('de')}; create sequence public.attempts;
+      create function public.collide() returns event_trigger language plpgsql as $$ begin
+        if nextval('public.attempts') <= ${failures} then raise internal_error using message = 'tuple concurrently updated'; end if;
+      end $$;
+      create event trigger collide on ddl_command_start when tag in ('CREATE INDEX') execute function public.collide()`);
+    expect(await onPooler(buildNameIndexes).catch(({ message }) => message)).toEqual(outcome);
+  });
+
   test("migrate, import and index builds outlast the role's statement_timeout, which stays in force", async () => {
     const { sql, pooler, holder, waitedFor, onPooler } = await pooledDatabase({
       migrated: false,

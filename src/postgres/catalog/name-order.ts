@@ -67,6 +67,8 @@ async function indexBeingBuilt(client: CommandClient): Promise<string | undefine
 
 /** How a build ends that began at the same moment as another command's: in a deadlock, or on its index. */
 const collisions = ['40P01', '42P07', '23505'];
+/** Two that alter one index at once get an internal error, "tuple concurrently updated". A real one persists. */
+const internalError = { state: 'XX000', retries: 5 };
 
 /**
  * Builds the missing indexes without blocking writers, outside any transaction, and returns their locales.
@@ -76,7 +78,7 @@ const collisions = ['40P01', '42P07', '23505'];
  */
 export async function buildNameIndexes(client: CommandClient): Promise<string[]> {
   const built: string[] = [];
-  for (;;) {
+  for (let internalErrors = 0; ; ) {
     const [missing] = await missingNameIndexes(client);
     if (!missing) return built;
     const underWay = await indexBeingBuilt(client);
@@ -95,7 +97,9 @@ export async function buildNameIndexes(client: CommandClient): Promise<string[]>
       );
       built.push(order.locales[0] ?? '');
     } catch (error) {
-      if (!collisions.includes(sqlState(error) ?? '')) throw error;
+      const state = sqlState(error) ?? '';
+      const mayPass = state === internalError.state && internalErrors++ < internalError.retries;
+      if (!mayPass && !collisions.includes(state)) throw error;
       await sleep(200);
     }
   }
